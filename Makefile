@@ -1,0 +1,57 @@
+PYTHON ?= python3
+BIN := .venv/bin
+OLDEST := .venv-oldest/bin
+
+.DEFAULT_GOAL := help
+.PHONY: help demo test test-oldest test-portable lint format bench bench-avx2 sample
+
+help: ## List the targets
+	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' Makefile | expand -t 16
+
+demo: .venv/installed ## Cluster generated plays, then the sample file
+	$(BIN)/stck demo
+	@mkdir -p build
+	$(BIN)/stck cluster data/plays.csv -o build/labels.csv
+
+test: .venv/installed ## Run the tests; those on real data need STCK_DATA
+	$(BIN)/pytest
+
+test-oldest: .venv-oldest/installed ## Run them on the oldest versions allowed, with scikit-learn-extra
+	$(OLDEST)/python -c "import sklearn_extra.cluster"
+	$(OLDEST)/pytest
+
+test-portable: .venv/installed ## Run the loops' tests without AVX, and with bounds checks
+	NUMBA_CPU_NAME=generic NUMBA_BOUNDSCHECK=1 $(BIN)/pytest tests/engine tests/kernels
+
+lint: .venv/installed ## Check style, types and the direction of imports
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+format: .venv/installed ## Format the code
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+bench: .venv/peers ## Time stck beside its peers, and compare the ratios with their targets
+	$(BIN)/pytest benchmarks --benchmark-quiet
+
+bench-avx2: .venv/peers ## The same, with Numba held to 256-bit vectors
+	NUMBA_CPU_NAME=haswell NUMBA_CPU_FEATURES= $(MAKE) bench
+
+sample: .venv/installed ## Generate data/plays.csv again
+	$(BIN)/python data/generate.py data/plays.csv
+
+.venv/installed: pyproject.toml requirements/dev.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -r requirements/dev.txt -e .
+	@touch $@
+
+.venv/peers: .venv/installed requirements/bench.txt
+	$(BIN)/python -m pip install --quiet -r requirements/bench.txt
+	@touch $@
+
+.venv-oldest/installed: pyproject.toml requirements/oldest.txt
+	$(PYTHON) -m venv .venv-oldest
+	$(OLDEST)/python -m pip install --quiet -r requirements/oldest.txt -e ".[sklearn-extra]"
+	@touch $@

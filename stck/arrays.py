@@ -1,0 +1,33 @@
+"""Array types, and index arithmetic on ragged arrays stored as values and offsets."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+
+def offsets_of(sizes: ArrayLike) -> Ints:
+    """Where each run starts, followed by where the last one ends."""
+    return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
+
+
+def owners(sizes: Ints) -> Ints:
+    """For each value, the number of the run that holds it."""
+    return np.repeat(np.arange(len(sizes)), sizes)
+
+
+def ranges(starts: Ints | int, sizes: Ints) -> Ints:
+    """`arange(start, start + size)` for each run, end to end."""
+    offsets = offsets_of(sizes)
+    return np.repeat(starts - offsets[:-1], sizes) + np.arange(offsets[-1])
+
+
+def run_offsets(*keys: np.ndarray) -> Ints:
+    """The offsets of the runs in which every key stays the same."""
+    is_edge = np.zeros(len(keys[0]) + 1, dtype=bool)
+    is_edge[[0, -1]] = True
+    for key in keys:
+        is_edge[1:-1] |= key[1:] != key[:-1]
+    return np.flatnonzero(is_edge)

@@ -1,0 +1,46 @@
+"""The errors and warnings that stck raises, and the checks on parameters that share a wording."""
+
+import math
+from collections.abc import Collection, Iterable
+from numbers import Integral, Real
+
+
+class StckError(ValueError):
+    """Input or a parameter that stck cannot use. The message names the cause."""
+
+
+class MatrixTooLargeError(StckError, MemoryError):
+    """A matrix that would not fit in the memory that the process may use."""
+
+
+class StckWarning(UserWarning):
+    """Something that the user should know about a result that is still usable."""
+
+
+def listing(names: Iterable[object], limit: int = 12) -> str:
+    """Quote the first few names for a message."""
+    quoted = [repr(str(name)) for name in names]
+    rest = f" and {len(quoted) - limit} more" if len(quoted) > limit else ""
+    return ", ".join(quoted[:limit]) + rest
+
+
+def require_positive(name: str, value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
+        raise StckError(f"{name} must be a finite number above 0, not {value!r}.")
+    return float(value)
+
+
+def require_count(name: str, value: object, least: int = 1) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise StckError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    return int(value)
+
+
+def require_choice(name: str, value: object, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise StckError(f"{name} must be one of {listing(choices)}, not {value!r}.")
+    return value
+
+
+def is_auto(value: object) -> bool:
+    return isinstance(value, str) and value == "auto"
