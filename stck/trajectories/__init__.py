@@ -1,0 +1,5 @@
+"""The trajectory container, the ways to build one, and the schema that conforms later input."""
+
+from stck.trajectories.container import Trajectories, Trajectory, as_trajectories, concat
+
+__all__ = ["Trajectories", "Trajectory", "as_trajectories", "concat"]

@@ -1,0 +1,175 @@
+"""Trajectories given as a long table: one row per object and instant."""
+
+import warnings
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from stck.arrays import Floats, Ints
+from stck.errors import StckError, StckWarning, listing
+from stck.trajectories.columns import Roles
+from stck.trajectories.layout import Labels, Layout
+from stck.trajectories.rows import ONLY_GROUP, ONLY_OBJECT, Rows, assemble, has_position
+from stck.trajectories.times import read_times
+
+MISSING_NUMBERS = ("", "na", "n/a", "#n/a", "nan", "null", "none")
+
+
+def is_frame(data: object) -> bool:
+    return isinstance(nw.from_native(data, pass_through=True), nw.DataFrame | nw.LazyFrame)
+
+
+def to_pandas(frame: Any) -> pd.DataFrame:
+    if not isinstance(frame, pd.DataFrame):
+        if not is_frame(frame):
+            raise StckError(
+                f"Expected a pandas, Polars or Arrow frame, not {type(frame).__name__}."
+            )
+        frame = nw.from_native(frame)
+        frame = (frame.collect() if isinstance(frame, nw.LazyFrame) else frame).to_pandas()
+    if frame.columns.has_duplicates:
+        raise StckError(
+            f"The column {listing(frame.columns[frame.columns.duplicated()])} appears twice."
+        )
+    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    return frame.reset_index(levels) if levels else frame
+
+
+def layout_from_frame(
+    frame: pd.DataFrame, roles: Roles, time_format: str | None
+) -> tuple[Layout, pd.DataFrame]:
+    """Return the layout, and the columns that are constant within each trajectory."""
+    positions, categories = _read_positions(frame, roles)
+    is_placed = has_position(positions)
+    if n_skipped := int((~is_placed).sum()):
+        # A row with no position and no name either, such as a blank one, says nothing at all.
+        keys = [name for name in (roles.id, roles.object, roles.group) if name is not None]
+        is_kept = is_placed | frame[keys].notna().all(axis=1).to_numpy()
+        n_skipped -= int(frame[~is_kept].isna().all(axis=1).sum())
+        frame, positions = frame[is_kept], positions[is_kept]
+    if frame.empty:
+        raise StckError("There are no trajectories in the input: no row has a position.")
+
+    tracks, ids = _read_ids(frame, roles)
+    first_rows = np.flatnonzero(np.diff(np.maximum.accumulate(tracks), prepend=-1))
+    roles = _without_idle_guesses(frame, roles, first_rows[tracks])
+    spare = [name for name in frame.columns if name not in _used(roles)]
+    constant = [name for name in spare if _is_constant(frame[name], first_rows[tracks])]
+    varying = [name for name in spare if name not in constant]
+    for role in ("id", "time"):
+        if getattr(roles, role) is None and varying:
+            raise StckError(
+                f"Found no {role} among the columns {listing(varying)}; name it with {role}=."
+            )
+
+    groups = _read_labels(frame, roles.group, ONLY_GROUP)
+    objects = _read_labels(
+        frame, roles.group if roles.object is None else roles.object, ONLY_OBJECT
+    )
+    if roles.time is not None:
+        times = read_times(frame[roles.time], f"Column {roles.time!r}", time_format)
+    elif len(objects.names) == 1:
+        times = pd.Series(tracks).groupby(tracks).cumcount().to_numpy()
+    else:
+        raise StckError("A table of several objects needs a time column; name it with time=.")
+    layout = assemble(Rows(tracks, times, positions, objects, groups), ids, categories)
+    if roles.id in roles.guessed and len(ids) == len(frame) > 1:
+        raise StckError(
+            f"Column {roles.id!r} numbers the rows, so it would make {len(ids):,} one-point "
+            f"trajectories; choose among {listing(frame.columns)} with id=."
+        )
+    if n_skipped:
+        warnings.warn(f"Skipped {n_skipped:,} rows without a position.", StckWarning, stacklevel=3)
+    return layout, frame[constant].iloc[first_rows].reset_index(drop=True)
+
+
+def _used(roles: Roles) -> list[Hashable]:
+    return [roles.id, roles.time, roles.object, roles.group, *roles.position]
+
+
+def _read_ids(frame: pd.DataFrame, roles: Roles) -> tuple[Ints, np.ndarray]:
+    if roles.id is None:
+        return np.zeros(len(frame), np.int64), np.zeros(1, np.int64)
+    tracks, ids = _factorize(frame, roles.id)
+    return tracks.astype(np.int64, copy=False), ids
+
+
+def _factorize(frame: pd.DataFrame, name: Hashable) -> tuple[np.ndarray, np.ndarray]:
+    codes, values = pd.factorize(frame[name])
+    if (is_missing := codes < 0).any():
+        raise StckError(
+            f"Column {name!r} is empty in {is_missing.sum():,} rows that have a position, first in "
+            f"data row {is_missing.argmax() + 1:,}; fill them in or remove them."
+        )
+    return codes, np.array(values)
+
+
+def _read_labels(frame: pd.DataFrame, name: Hashable | None, default: str) -> Labels:
+    if name is None:
+        return Labels.constant(default, len(frame))
+    codes, values = _factorize(frame, name)
+    if values.dtype.kind == "f" and (values % 1 == 0).all():
+        values = values.astype(np.int64)  # pandas turns 7 into 7.0 in a column that had gaps
+    return Labels.sorted(values.tolist(), codes)
+
+
+def _is_constant(column: pd.Series, first_row_of_track: Ints) -> bool:
+    # Most columns vary within their first rows, which spares a pass over all of them.
+    for stop in (1000, len(column)):
+        try:
+            codes, _ = pd.factorize(column.iloc[:stop])
+        except TypeError:  # lists and other unhashable values
+            return False
+        if (codes != codes[first_row_of_track[:stop]]).any():
+            return False
+    return True
+
+
+def _without_idle_guesses(frame: pd.DataFrame, roles: Roles, first_row_of_track: Ints) -> Roles:
+    """A `team` or `player` that never changes within a trajectory describes it, as metadata."""
+    idle: dict[str, Any] = {
+        role: None
+        for role, name in (("object", roles.object), ("group", roles.group))
+        if name in roles.guessed and _is_constant(frame[name], first_row_of_track)
+    }
+    return replace(roles, **idle)
+
+
+def _read_positions(frame: pd.DataFrame, roles: Roles) -> tuple[Floats, tuple[str, ...] | None]:
+    first = frame[roles.position[0]]
+    is_text = not types.is_numeric_dtype(first.infer_objects())
+    if len(roles.position) == 1 and is_text:
+        places = first.astype("category").cat
+        codes = places.codes.to_numpy()
+        if len(places.categories):
+            names, sorted_codes = Labels.sorted(list(places.categories), codes)
+            return np.where(codes < 0, np.nan, sorted_codes)[:, None], names
+    axes = [_read_numbers(frame[name]) for name in roles.position]
+    if roles.position[-1] in roles.guessed and (np.isnan(axes[-1]) & ~np.isnan(axes[0])).any():
+        warnings.warn(
+            f"Left out column {roles.position[-1]!r}, which some positions lack; "
+            "choose the coordinates with position=.",
+            StckWarning,
+            stacklevel=4,
+        )
+        axes.pop()
+    return np.column_stack(axes), None
+
+
+def _read_numbers(column: pd.Series) -> Floats:
+    if not types.is_any_real_numeric_dtype(column):
+        text = column.astype("string").str.strip()
+        numbers = pd.to_numeric(text, errors="coerce")
+        unread = text[numbers.isna()].dropna()
+        if len(unread := unread[~unread.str.lower().isin(MISSING_NUMBERS)]):
+            raise StckError(
+                f"Column {column.name!r} holds {unread.iloc[0]!r}, which is not a number "
+                "written like 1234.5; correct it, or leave the cell empty."
+            )
+        column = numbers
+    return column.to_numpy(np.float64, na_value=np.nan)

@@ -1,0 +1,131 @@
+"""The packed arrays behind a set of trajectories."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from stck.arrays import Floats, Ints, offsets_of, owners, ranges
+from stck.errors import StckError
+
+
+class Labels(NamedTuple):
+    """Text stored as one index into `names` per row."""
+
+    names: tuple[str, ...]
+    codes: np.ndarray
+
+    @classmethod
+    def constant(cls, name: str, n_rows: int) -> Self:
+        return cls((name,), np.zeros(n_rows, np.int32))
+
+    @classmethod
+    def sorted(cls, names: Sequence[object], codes: np.ndarray) -> "Labels":
+        """Names become sorted text, so that their order of appearance never matters."""
+        texts = tuple(map(str, names))
+        return cls(texts, codes).among(tuple(sorted(set(texts))))
+
+    @classmethod
+    def join(cls, parts: Sequence["Labels"]) -> Self:
+        names = parts[0].names
+        if any(part.names != names for part in parts):
+            names = tuple(sorted({name for part in parts for name in part.names}))
+        return cls(names, np.concatenate([part.among(names).codes for part in parts]))
+
+    def among(self, names: tuple[str, ...]) -> "Labels":
+        """The same text as indices into `names`, which must hold every name in use."""
+        if names == self.names:
+            return Labels(names, self.codes.astype(np.int32, copy=False))
+        index = {name: code for code, name in enumerate(names)}
+        codes = np.array([index.get(name, -1) for name in self.names], np.int32)
+        return Labels(names, codes[self.codes])
+
+    def take(self, rows: np.ndarray) -> "Labels":
+        return Labels(self.names, self.codes[rows])
+
+    def in_use(self) -> list[str]:
+        counts = np.bincount(self.codes, minlength=len(self.names))
+        return [self.names[code] for code in np.flatnonzero(counts)]
+
+    def to_pandas(self) -> "pd.Categorical[str]":
+        return pd.Categorical.from_codes(self.codes, pd.Index(self.names))
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Trajectories are runs of snapshots, and snapshots are runs of rows, one per object."""
+
+    ids: np.ndarray
+    never_seen: np.ndarray  # per trajectory, the set of objects that it lists without a position
+    offsets: Ints  # where each trajectory's snapshots start
+    times: np.ndarray  # per snapshot: int64, float64 or datetime64[ns]
+    row_offsets: Ints  # where each snapshot's rows start
+    positions: Floats  # (rows, dims); for categories, one column of indices
+    objects: Labels
+    groups: Labels
+    categories: tuple[str, ...] | None
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.offsets)
+
+    @property
+    def space(self) -> str:
+        """What a position is, in words."""
+        dims = self.positions.shape[1]
+        return f"{dims}-dimensional positions" if self.categories is None else "categories"
+
+    def snapshot_of_rows(self) -> Ints:
+        return owners(np.diff(self.row_offsets))
+
+    def track_of_rows(self) -> Ints:
+        return owners(np.diff(self.row_offsets[self.offsets]))
+
+    def locations(self) -> Labels:
+        return Labels(self.categories or (), self.positions[:, 0].astype(np.int32))
+
+    def take(self, indices: Ints) -> "Layout":
+        lengths = self.offsets[indices + 1] - self.offsets[indices]
+        snapshots = ranges(self.offsets[indices], lengths)
+        starts = self.row_offsets[snapshots]
+        sizes = self.row_offsets[snapshots + 1] - starts
+        rows = ranges(starts, sizes)
+        return replace(
+            self,
+            ids=self.ids[indices],
+            never_seen=self.never_seen[indices],
+            offsets=offsets_of(lengths),
+            times=self.times[snapshots],
+            row_offsets=offsets_of(sizes),
+            positions=self.positions.take(rows, axis=0),
+            objects=self.objects.take(rows),
+            groups=self.groups.take(rows),
+        )
+
+
+def join(parts: Sequence[Layout]) -> Layout:
+    """Lay the parts end to end, matching objects, groups and categories by name."""
+    if len(spaces := dict.fromkeys(part.space for part in parts)) > 1:
+        raise StckError(f"Cannot join trajectories of {' with ones of '.join(spaces)}.")
+    if len({part.times.dtype.kind == "M" for part in parts}) > 1:
+        raise StckError("Cannot join trajectories timed by dates with ones timed by numbers.")
+    categories = None
+    if parts[0].categories is None:
+        positions = np.concatenate([part.positions for part in parts])
+    else:
+        categories, codes = Labels.join([part.locations() for part in parts])
+        positions = codes[:, None].astype(float)
+    id_type = None if len({part.ids.dtype for part in parts}) == 1 else object
+    return Layout(
+        ids=np.concatenate([part.ids for part in parts], dtype=id_type),
+        never_seen=np.concatenate([part.never_seen for part in parts]),
+        offsets=offsets_of(np.concatenate([part.lengths for part in parts])),
+        times=np.concatenate([part.times for part in parts]),
+        row_offsets=offsets_of(np.concatenate([np.diff(part.row_offsets) for part in parts])),
+        positions=positions,
+        objects=Labels.join([part.objects for part in parts]),
+        groups=Labels.join([part.groups for part in parts]),
+        categories=categories,
+    )

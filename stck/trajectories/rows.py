@@ -1,0 +1,161 @@
+"""From loose rows to a layout: the checks and the ordering that every source shares."""
+
+import warnings
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from stck.arrays import Floats, Ints, Mask, owners, run_offsets
+from stck.errors import StckError, StckWarning, listing
+from stck.trajectories.layout import Labels, Layout
+
+ONLY_OBJECT, ONLY_GROUP = "0", "all"
+# Squared distances and determinants stay finite below this.
+LARGEST_COORDINATE = 1e60
+
+
+@dataclass(frozen=True)
+class Rows:
+    """One entry per object and instant, in any order. A NaN position is an absent object."""
+
+    tracks: Ints
+    times: np.ndarray
+    positions: Floats
+    objects: Labels
+    groups: Labels
+
+    def take(self, rows: Ints) -> "Rows":
+        positions = self.positions.take(rows, axis=0)
+        labels = self.objects.take(rows), self.groups.take(rows)
+        return Rows(self.tracks[rows], self.times[rows], positions, *labels)
+
+    def identities(self) -> Ints:
+        """A number for each pair of object and group: two teams may use the same shirt numbers."""
+        return self.objects.codes.astype(np.int64) * len(self.groups.names) + self.groups.codes
+
+
+def has_position(positions: Floats) -> Mask:
+    # Column by column: NumPy reduces along a short last axis many times more slowly.
+    return np.asarray(~np.logical_or.reduce([np.isnan(axis) for axis in positions.T]))
+
+
+def assemble(rows: Rows, ids: np.ndarray, categories: tuple[str, ...] | None = None) -> Layout:
+    """Validate the rows, whose arrays the layout may keep, and pack them."""
+    if len(ids) == 0:
+        raise StckError("There are no trajectories in the input.")
+    rows, absent = _without_absent(rows, ids)
+    rows, row_offsets = _in_time_order(rows)
+    if len(row_offsets) <= len(rows.tracks):
+        rows = _merge_repeats(_in_object_order(rows, row_offsets), ids, categories is not None)
+        row_offsets = run_offsets(rows.tracks, rows.times)
+        rows, absent = _tell_namesakes_apart(rows, absent, row_offsets)
+    starts = row_offsets[:-1]
+    return Layout(
+        ids=ids,
+        never_seen=_never_seen(rows, absent, len(ids)),
+        offsets=run_offsets(rows.tracks[starts]),
+        times=rows.times[starts],
+        row_offsets=row_offsets,
+        positions=rows.positions,
+        objects=rows.objects,
+        groups=rows.groups,
+        categories=categories,
+    )
+
+
+def _without_absent(rows: Rows, ids: np.ndarray) -> tuple[Rows, Rows]:
+    def culprit(is_bad: ArrayLike) -> str:
+        return f"Trajectory {str(ids[rows.tracks[np.argmax(is_bad)]])!r}"
+
+    absent = rows.take(np.empty(0, np.int64))
+    sizes = abs(rows.positions)
+    if not sizes.max(initial=0) <= LARGEST_COORDINATE:
+        if (is_huge := sizes > LARGEST_COORDINATE).any():
+            raise StckError(
+                f"{culprit(is_huge.any(axis=1))} has a coordinate that is infinite or beyond "
+                f"{LARGEST_COORDINATE:g}; remove it, or make it NaN to mark the object as absent."
+            )
+        is_absent = ~has_position(rows.positions)
+        absent, rows = rows.take(np.flatnonzero(is_absent)), rows.take(np.flatnonzero(~is_absent))
+    if len(empty := ids[np.bincount(rows.tracks, minlength=len(ids)) == 0]):
+        raise StckError(f"Trajectory {listing(empty)} is empty: it has no position; remove it.")
+    if not (is_timed := np.isfinite(rows.times)).all():
+        raise StckError(f"{culprit(~is_timed)} has a position whose time is missing or infinite.")
+    return rows, absent
+
+
+def _in_time_order(rows: Rows) -> tuple[Rows, Ints]:
+    tracks, times = rows.tracks, rows.times
+    goes_back = (tracks[1:] == tracks[:-1]) & (times[1:] < times[:-1])
+    if goes_back.any() or (tracks[1:] < tracks[:-1]).any():
+        ranks, instants = pd.factorize(times, sort=True)
+        rows = rows.take(np.argsort(tracks * len(instants) + ranks))
+    return rows, run_offsets(rows.tracks, rows.times)
+
+
+def _in_object_order(rows: Rows, row_offsets: Ints) -> Rows:
+    n_identities = len(rows.objects.names) * len(rows.groups.names)
+    keys = owners(np.diff(row_offsets)) * n_identities + rows.identities()
+    return rows.take(np.argsort(keys, kind="stable")) if (keys[1:] < keys[:-1]).any() else rows
+
+
+def _merge_repeats(rows: Rows, ids: np.ndarray, is_categorical: bool) -> Rows:
+    """Count identical rows once, and average an object that is in two places at one time."""
+    runs = run_offsets(rows.tracks, rows.times, rows.identities())
+    if len(runs) > len(rows.tracks):
+        return rows
+    sizes = np.diff(runs)
+    run_of = owners(sizes)
+    is_repeated = sizes[run_of] > 1
+    places = np.unique(np.column_stack([run_of[is_repeated], rows.positions[is_repeated]]), axis=0)
+    edges = run_offsets(places[:, 0])
+    repeated, n_places = places[edges[:-1], 0].astype(np.int64), np.diff(edges)
+    merged = rows.take(runs[:-1])
+    merged.positions[repeated] = np.add.reduceat(places[:, 1:], edges[:-1]) / n_places[:, None]
+
+    if len(clashes := repeated[n_places > 1]):
+        n_clashing = int(n_places[n_places > 1].sum())
+        n_distinct = len(sizes) - len(clashes) + n_clashing
+        facts = (
+            f"{n_clashing:,} of {n_distinct:,} rows put one object in different places at one "
+            f"time, first in trajectory {str(ids[merged.tracks[clashes[0]]])!r}"
+        )
+        if is_categorical or 2 * n_clashing > n_distinct:
+            raise StckError(
+                f"{facts}; name the column that tells objects apart with object=, "
+                "or the one that tells trajectories apart with id=."
+            )
+        warnings.warn(
+            f"{facts}; they were averaged into {len(clashes):,}.", StckWarning, stacklevel=5
+        )
+    return merged
+
+
+def _tell_namesakes_apart(rows: Rows, absent: Rows, row_offsets: Ints) -> tuple[Rows, Rows]:
+    """If one name is in two groups at once, call every object "group/name"."""
+    is_namesake = np.diff(rows.objects.codes, prepend=-1) == 0
+    is_namesake[row_offsets[:-1]] = False
+    if not is_namesake.any():
+        return rows, absent
+    codes, identities = pd.factorize(np.concatenate([rows.identities(), absent.identities()]))
+    pairs = (divmod(identity, len(rows.groups.names)) for identity in identities)
+    names = [f"{rows.groups.names[group]}/{rows.objects.names[name]}" for name, group in pairs]
+    objects, split = Labels.sorted(names, codes), len(rows.tracks)
+    return (
+        replace(rows, objects=Labels(objects.names, objects.codes[:split])),
+        replace(absent, objects=Labels(objects.names, objects.codes[split:])),
+    )
+
+
+def _never_seen(rows: Rows, absent: Rows, n_tracks: int) -> np.ndarray:
+    never_seen = np.full(n_tracks, frozenset(), dtype=object)
+    if len(absent.tracks):
+        names = rows.objects.names
+        listed, seen = (
+            pd.unique(part.tracks * len(names) + part.objects.codes) for part in (absent, rows)
+        )
+        for key in np.setdiff1d(listed, seen):
+            never_seen[key // len(names)] |= {names[key % len(names)]}
+    return never_seen

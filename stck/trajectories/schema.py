@@ -1,0 +1,65 @@
+"""What a kernel learns about its input at fit, and holds all later input to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from stck.arrays import Floats
+from stck.errors import StckError, listing, require_choice
+from stck.trajectories.layout import Layout, join
+from stck.trajectories.resampling import resample
+from stck.trajectories.snapshots import Snapshots
+from stck.trajectories.times import Clock, unit_clock
+
+SAMPLINGS = ("auto", "frames", "time", "distance")
+
+
+@dataclass(frozen=True, eq=False)
+class Schema:
+    space: str
+    groups: tuple[str, ...]
+    origin: Floats  # the median position
+    sampling: str
+    length: int | None  # the number of snapshots after resampling
+
+    def conform(self, layouts: Sequence[Layout]) -> Snapshots:
+        """Check and resample the layouts, and lay them end to end."""
+        parts = [self._conform(layout) for layout in layouts]
+        clocks = [unit_clock(part) for part in parts]
+        if len(parts) == 1:
+            return Snapshots(parts[0], clocks[0], self.origin)
+        # Scaled times can be joined even if one part has dates and another frame numbers.
+        parts = [
+            replace(part, times=clock.times) for part, clock in zip(parts, clocks, strict=True)
+        ]
+        return Snapshots(
+            join(parts), Clock(*map(np.concatenate, zip(*clocks, strict=True))), self.origin
+        )
+
+    def _conform(self, layout: Layout) -> Layout:
+        if layout.space != self.space:
+            raise StckError(
+                f"These trajectories have {layout.space}, "
+                f"but they are compared with ones that have {self.space}."
+            )
+        if layout.groups.names != self.groups and set(layout.groups.in_use()) - set(self.groups):
+            raise StckError(
+                f"These trajectories have the groups {listing(layout.groups.in_use())}, but the "
+                f"kernel was fitted on {listing(self.groups)}; rename the groups, or fit again."
+            )
+        layout = replace(layout, groups=layout.groups.among(self.groups))
+        return layout if self.length is None else resample(layout, self.length, self.sampling)
+
+
+def fit_schema(layout: Layout, sampling: str) -> tuple[Schema, Snapshots]:
+    """Return the schema of the training trajectories, and those trajectories conformed to it."""
+    length = None
+    if require_choice("sampling", sampling, SAMPLINGS) in ("auto", "frames"):
+        sampling = "frames"
+    else:
+        length = max(int(np.ceil(np.median(layout.lengths))), 2)
+        layout = resample(layout, length, sampling)
+    origin = np.array([np.median(axis) for axis in layout.positions.T])
+    schema = Schema(layout.space, layout.groups.names, origin, sampling, length)
+    return schema, Snapshots(layout, unit_clock(layout), origin)

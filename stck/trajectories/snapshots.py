@@ -1,0 +1,83 @@
+"""Trajectories as kernels read them: on a common map, with times in [0, 1], group by group."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from stck.arrays import Floats, Ints, Mask, offsets_of
+from stck.trajectories.layout import Labels, Layout
+from stck.trajectories.times import Clock
+
+# A fix this many median distances from the median position is a glitch, and sets no width.
+WILD = 20
+# Glitches are rare. If more lie that far out, most fixes are just jitter at one resting place, and
+# the median distance is taken again among the others.
+MOST_WILD = 0.2
+
+
+class Members(NamedTuple):
+    """One group's positions, snapshot after snapshot."""
+
+    name: str
+    is_present: Mask  # per snapshot
+    offsets: Ints  # where the positions of each snapshot that has any start
+    positions: Floats
+
+    @property
+    def is_lone(self) -> bool:
+        """Whether the group never has more than one member."""
+        return len(self.positions) == len(self.offsets) - 1
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshots:
+    layout: Layout
+    clock: Clock
+    origin: Floats
+
+    def split(self, labels: Labels, keep: Mask | None = None) -> Iterator[Members]:
+        """The members under each name of `labels`, from all rows or only the kept ones."""
+        layout = self.layout
+        n_snapshots = len(layout.times)
+        if len(labels.names) == 1 and keep is None:
+            yield Members(
+                labels.names[0], np.ones(n_snapshots, bool), layout.row_offsets, layout.positions
+            )
+            return
+        n_names = len(labels.names)
+        codes = labels.codes if keep is None else np.where(keep, labels.codes, n_names)
+        # Narrow codes get NumPy's radix sort.
+        order = np.argsort(codes.astype(np.min_scalar_type(n_names)), kind="stable")
+        edges = offsets_of(np.bincount(codes, minlength=n_names))
+        snapshot_of_rows = layout.snapshot_of_rows()
+        for name, start, stop in zip(labels.names, edges, edges[1:], strict=False):
+            rows = order[start:stop]
+            sizes = np.bincount(snapshot_of_rows[rows], minlength=n_snapshots)
+            yield Members(
+                name, sizes > 0, offsets_of(sizes[sizes > 0]), layout.positions.take(rows, axis=0)
+            )
+
+    @cached_property
+    def _from_origin(self) -> Floats:
+        return np.subtract(self.layout.positions.T, self.origin[:, None], order="C")
+
+    @cached_property
+    def is_tame(self) -> Mask | None:
+        """Which rows are not wild fixes; None if all are tame."""
+        squares = beyond = np.square(self._from_origin).sum(axis=0)
+        while len(beyond):
+            limit = WILD**2 * np.median(beyond)
+            beyond = beyond[beyond > limit]
+            if limit > 0 and 0 < len(beyond) <= MOST_WILD * len(squares):
+                return squares <= limit
+        return None
+
+    @cached_property
+    def auto_sigma(self) -> float:
+        """Half the root mean square distance of the tame positions from their mean."""
+        axes = self._from_origin if self.is_tame is None else self._from_origin[:, self.is_tame]
+        # If nothing moves, every width gives the same matrix.
+        return float(np.sqrt(axes.var(axis=1).sum()) / 2) or 1.0
