@@ -1,0 +1,1 @@
+"""Compiled loops and the scheduler that runs them. Nothing here knows a kernel by name."""

@@ -1,0 +1,109 @@
+"""The approximate convolution loop: only the snapshot pairs that lie closest in time."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import types
+
+from stck.arrays import Floats, Ints, Mask
+from stck.engine.all_pairs import PACKED
+from stck.engine.band_edge import EDGE_LANES, START, STOP, band, grid_band
+from stck.engine.compiler import Function, inline
+from stck.engine.fields import FIELDS, permuted, viewer
+from stck.engine.formula import Formula, product
+from stck.engine.lane_math import register_lanes
+from stck.engine.lanes import lane_numbers, max_lanes, sum_lanes, where, zero_like
+
+
+class Budget(NamedTuple):
+    """A pair of trajectories may spend `passes / longest` of its snapshot pairs."""
+
+    passes: int
+    longest: int
+    clock: Floats  # times in [0, 1], packed as one field
+    slack: Floats  # per trajectory, how far rounding may have moved a time
+    is_even: Mask  # per trajectory, whether its times are evenly spaced
+
+
+# `Packed` followed by `Budget`: a parallel loop cannot take nested tuples.
+BANDED = types.Tuple(
+    [*PACKED, types.int64, types.int64, FIELDS, types.float64[::1], types.boolean[::1]]
+)
+
+
+def banded_job(spatial: Formula, temporal: Formula) -> Function:
+    lanes = register_lanes()
+    similarity = product(spatial, temporal)
+    places, times = viewer(spatial.width, lanes), viewer(temporal.width, lanes)
+    numbers = viewer(None, lanes)
+
+    @inline
+    def sum_band(
+        data: tuple[Any, ...],
+        long: int,
+        m: int,
+        short: int,
+        windows: Floats,
+        full_gap: float,
+        share: float,
+    ) -> Any:
+        """Lanes hold neighbouring snapshots of the longer track, and step through their windows.
+
+        Their partners in the shorter track then lie within one vector, so a load and a
+        permutation fetch them, at a fraction of the cost of a gather.
+        """
+        fields, weights, time_fields, _, _, _, clock, _, _ = data
+        total = zero_like(numbers(clock, 0, long)[0])
+        j = 0
+        while j < m:
+            base, size = windows[0, START, j], min(lanes, m - j)
+            while windows[0, START, j + size - 1] - base >= lanes:
+                size -= 1
+            window, is_used = numbers(windows, 0, j), lane_numbers(total) < size
+            order = where(is_used, window[START] - base, 0.0)
+            width = where(is_used, window[STOP] - window[START], 0.0)
+            here = long + j
+            for step in range(int(max_lanes(width))):
+                there = short + int(base) + step
+                gap = permuted(numbers(clock, 0, there), order)[0] - numbers(clock, 0, here)[0]
+                t, s = permuted(times(time_fields, 0, there), order), times(time_fields, 0, here)
+                value = zero_like(total)
+                for group in range(len(fields)):
+                    a, b = (
+                        permuted(places(fields, group, there), order),
+                        places(fields, group, here),
+                    )
+                    weight = permuted(numbers(weights, group, there), order)[0]
+                    value += weight * numbers(weights, group, here)[0] * similarity(a, b, t, s)
+                value *= where(abs(gap) < full_gap, 1.0, share)
+                total += where(step < width, value, 0.0)
+            j += size
+        return sum_lanes(total)
+
+    @inline
+    def add_sums(data: tuple[Any, ...], job: Ints, out: Floats) -> None:
+        _, _, _, offsets, passes, longest, clock, slack, is_even = data
+        row, row_start, row_stop, first_column, stop_column, position = job
+        most = row_stop - row_start
+        for column in range(first_column, stop_column):
+            most = max(most, offsets[column + 1] - offsets[column])
+        windows = np.empty((1, 2, most + EDGE_LANES))
+        grid_length, full_gap, share = 0, 0.0, 0.0
+        for column in range(first_column, stop_column):
+            short, n = row_start, row_stop - row_start
+            long, m = offsets[column], offsets[column + 1] - offsets[column]
+            length = m
+            if m < n:
+                short, n, long, m = long, m, short, n
+            budget = min(max(float(passes) * n * m / longest, m), n * m)
+            if not (is_even[row] and is_even[column]):
+                pair_slack = slack[row] + slack[column]
+                full_gap, share = band(clock, long, m, short, n, budget, pair_slack, windows)
+                grid_length = 0
+            elif length != grid_length:  # otherwise the last column's band still holds
+                full_gap, share = grid_band(m, n, budget, windows)
+                grid_length = length
+            total = sum_band(data, long, m, short, windows, full_gap, share)
+            out[position + column - first_column] += total * (n * m / budget)
+
+    return add_sums

@@ -1,0 +1,134 @@
+"""Vector operations that depend on the processor. The inexact ones are within 2e-14, relatively.
+
+The C library's `exp` takes one number at a time, and hardware square roots and divisions are slow.
+Each function here has a portable form, and a shorter one for AVX-512.
+"""
+
+import math
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba.core.registry import cpu_target
+from numba.extending import register_jitable
+
+from stck.engine.lanes import DOUBLE, FLAGS, INT32, call_llvm, filled, on_lanes, pick
+
+LOG2_E = 1 / math.log(2)
+# Results stop at 2**-900: products with weights then stay clear of slow subnormal numbers.
+LARGEST_EXPONENT = 900.0
+_INT64 = ir.IntType(64)
+_ALL_LANES = ir.IntType(8)(-1)
+_CURRENT_ROUNDING = INT32(4)
+
+
+@cache
+def register_lanes() -> int:
+    """How many float64 values fill a vector register of the processor that Numba compiles for."""
+    triple, _, features = cpu_target.target_context.codegen().magic_tuple()
+    if "+avx512f" in features.split(","):
+        return 8
+    return 4 if triple.startswith("x86_64") else 2
+
+
+@register_jitable
+def decay(exponent: Any) -> Any:
+    """2 ** -exponent, for an exponent of at least 0."""
+    return 0.5**exponent
+
+
+def rsqrt(value: Any) -> Any:
+    """1 / sqrt(value)."""
+    return 1 / math.sqrt(value)
+
+
+def _polynomial(builder: ir.IRBuilder, x: ir.Value, coefficients: list[float]) -> ir.Value:
+    result = filled(x, coefficients[-1])
+    for coefficient in reversed(coefficients[:-1]):
+        result = builder.fadd(
+            builder.fmul(result, x, flags=FLAGS), filled(x, coefficient), flags=FLAGS
+        )
+    return result
+
+
+def _split(builder: ir.IRBuilder, exponent: ir.Value, steps: int, degree: int) -> tuple[Any, ...]:
+    """Write -exponent as whole / steps + rest. Return whole's bits, whole / steps and 2**rest."""
+    limit = filled(exponent, LARGEST_EXPONENT)
+    exponent = builder.select(builder.fcmp_ordered("<", exponent, limit), exponent, limit)
+    # Floats this large are spaced 1 / steps apart, so the subtraction does the rounding.
+    rounder = filled(exponent, 1.5 * 2**52 / steps)
+    shifted = builder.fsub(rounder, exponent)
+    rounded = builder.fsub(shifted, rounder)
+    excess = builder.fadd(exponent, rounded)
+    # Interpolation at Chebyshev nodes is nearly minimax. The constant term keeps decay(0) at 1.
+    nodes = np.cos(np.pi * (np.arange(degree) + 0.5) / degree) * 0.5 / steps
+    slope = np.polynomial.polynomial.polyfit(nodes, np.expm1(-nodes / LOG2_E) / nodes, degree - 1)
+    bits = builder.bitcast(shifted, ir.VectorType(_INT64, exponent.type.count))
+    return bits, rounded, _polynomial(builder, excess, [1.0, *slope.tolist()])
+
+
+def _decay_portable(builder: ir.IRBuilder, exponent: ir.Value) -> ir.Value:
+    bits, _, mantissa = _split(builder, exponent, steps=1, degree=10)
+    scaled = builder.add(builder.bitcast(mantissa, bits.type), builder.shl(bits, filled(bits, 52)))
+    return builder.bitcast(scaled, exponent.type)
+
+
+def _decay_avx512(builder: ir.IRBuilder, exponent: ir.Value) -> ir.Value:
+    """A 16-entry table, held in two registers, halves the polynomial."""
+    bits, rounded, mantissa = _split(builder, exponent, steps=16, degree=5)
+    low, high = (
+        ir.Constant(
+            ir.VectorType(DOUBLE, 8), [2 ** (step / 16) for step in range(first, first + 8)]
+        )
+        for first in (0, 8)
+    )
+    entry = call_llvm(builder, "llvm.x86.avx512.vpermi2var.pd.512", low, bits, high)
+    scale = "llvm.x86.avx512.mask.scalef.pd.512"
+    power = call_llvm(builder, scale, entry, rounded, entry, _ALL_LANES, _CURRENT_ROUNDING)
+    return builder.fmul(power, mantissa, flags=FLAGS)
+
+
+def _rsqrt_portable(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
+    root = call_llvm(builder, f"llvm.sqrt.v{value.type.count}f64", value)
+    return builder.fdiv(filled(value, 1.0), root)
+
+
+def _rsqrt_avx512(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
+    """Correct the processor's 14-bit estimate with the series of 1 / sqrt(1 - error)."""
+    estimate = call_llvm(builder, "llvm.x86.avx512.rsqrt14.pd.512", value, value, _ALL_LANES)
+    product = builder.fmul(builder.fmul(value, estimate), estimate, flags=FLAGS)
+    error = builder.fsub(filled(value, 1.0), product, flags=FLAGS)
+    return builder.fmul(estimate, _polynomial(builder, error, [1.0, 1 / 2, 3 / 8, 5 / 16]))
+
+
+def _best_of(portable: Callable[..., Any], avx512: Callable[..., Any]) -> Callable[..., Any]:
+    def emit(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
+        if register_lanes() < 8 or value.type.count < 8:
+            return portable(builder, value)
+        if value.type.count == 8:
+            return avx512(builder, value)
+        lanes = list(range(value.type.count))
+        halves = (lanes[: len(lanes) // 2], lanes[len(lanes) // 2 :])
+        low, high = (emit(builder, pick(builder, value, value, half)) for half in halves)
+        return pick(builder, low, high, lanes)
+
+    return emit
+
+
+def permute(builder: ir.IRBuilder, vector: ir.Value, order: ir.Value) -> ir.Value:
+    """Lane k of the result is lane order[k] of `vector`. `order` holds floats that are in range."""
+    count = vector.type.count
+    if count == register_lanes() == 8:
+        indices = builder.fptosi(order, ir.VectorType(_INT64, count))
+        return call_llvm(builder, "llvm.x86.avx512.permvar.df.512", vector, indices)
+    result = vector
+    for lane in range(count):
+        is_wanted = builder.fcmp_ordered("==", order, filled(order, float(lane)))
+        result = builder.select(is_wanted, pick(builder, vector, vector, [lane] * count), result)
+    return result
+
+
+on_lanes(decay, 1, _best_of(_decay_portable, _decay_avx512))
+on_lanes(rsqrt, 1, _best_of(_rsqrt_portable, _rsqrt_avx512))

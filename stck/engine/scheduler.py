@@ -1,0 +1,88 @@
+"""The one walk over a matrix's tiles, with symmetry, progress and output."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Literal, Protocol
+
+import numpy as np
+
+from stck.arrays import Floats, Ints
+from stck.engine.tiles import Tile, cross_tiles, lower_tiles
+from stck.engine.workers import Workers
+from stck.errors import StckError
+
+Progress = bool | Literal["auto"]
+QUIET_SECONDS = 2.0
+
+
+class Filler(Protocol):
+    """Packed trajectories that can fill any tile of their matrix."""
+
+    @property
+    def lengths(self) -> Ints:
+        """Each trajectory's number of snapshots."""
+
+    def prepare(self, workers: Workers) -> None:
+        """Compute what every tile needs, such as each trajectory's norm."""
+
+    def fill(self, tile: Tile, workers: Workers) -> Floats:
+        """Return the tile's entries."""
+
+
+@contextmanager
+def _progress_bar(progress: Progress, total: float) -> Iterator[Callable[[float], object]]:
+    if progress not in (True, False, "auto"):
+        raise StckError(f"progress must be True, False or 'auto', not {progress!r}.")
+    is_watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    if not progress or (progress == "auto" and not is_watched):
+        yield lambda work: None
+        return
+    from tqdm import tqdm
+
+    layout = "stck {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
+    with tqdm(
+        total=total, delay=QUIET_SECONDS if progress == "auto" else 0, bar_format=layout
+    ) as bar:
+        yield lambda work: bar.update(min(work, total - bar.n))
+
+
+def _work_of(tile: Tile, lengths: Floats) -> float:
+    rectangle = lengths[tile.rows].sum() * lengths[tile.columns].sum()
+    if tile.is_on_diagonal:
+        return float(rectangle + np.square(lengths[tile.rows]).sum()) / 2
+    return float(rectangle)
+
+
+def fill_matrix(filler: Filler, out: np.ndarray, workers: Workers, progress: Progress) -> None:
+    """Fill `out` from the packed trajectories.
+
+    If there are as many of them as `out` has rows, each meets each. Otherwise the first ones are
+    the rows and the rest are the columns.
+    """
+    lengths, n_rows = filler.lengths.astype(float), len(out)
+    is_symmetric = n_rows == len(lengths)
+    first_column = 0 if is_symmetric else n_rows
+    preparation = float(np.square(lengths).sum())
+    total = preparation + _work_of(
+        Tile(slice(0, n_rows), slice(first_column, len(lengths))), lengths
+    )
+
+    with _progress_bar(progress, total) as advance:
+
+        def expect(work: float) -> None:
+            workers.on_progress = lambda share: advance(share * work)
+
+        expect(preparation)
+        filler.prepare(workers)
+        for tile in (
+            lower_tiles(filler.lengths) if is_symmetric else cross_tiles(filler.lengths, n_rows)
+        ):
+            expect(_work_of(tile, lengths))
+            block = filler.fill(tile, workers)
+            columns = slice(tile.columns.start - first_column, tile.columns.stop - first_column)
+            if tile.is_on_diagonal:
+                block = np.where(np.tri(len(block), dtype=bool), block, block.T)
+            elif is_symmetric:
+                out[columns, tile.rows] = block.T
+            out[tile.rows, columns] = block

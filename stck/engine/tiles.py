@@ -1,0 +1,54 @@
+"""Cutting a matrix into rectangles of bounded size."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from stck.arrays import Ints, offsets_of
+
+# A tile's scratch block stays in the processor's cache, and its list of jobs stays short.
+SIDE = 256
+SIDE_SNAPSHOTS = 2**17
+
+
+class Tile(NamedTuple):
+    """Two runs of packed trajectories. On the diagonal only the lower triangle is filled."""
+
+    rows: slice
+    columns: slice
+
+    @property
+    def is_on_diagonal(self) -> bool:
+        return self.rows == self.columns
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.rows.stop - self.rows.start, self.columns.stop - self.columns.start
+
+
+def _runs(lengths: Ints, start: int, stop: int, most: int) -> list[slice]:
+    offsets = offsets_of(lengths[:stop])
+    cuts = [start]
+    while (last := cuts[-1]) < stop:
+        full = int(np.searchsorted(offsets, offsets[last] + SIDE_SNAPSHOTS))
+        cuts.append(min(full, last + most, stop))
+    return [slice(*edges) for edges in pairwise(cuts)]
+
+
+def lower_tiles(lengths: Ints) -> Iterator[Tile]:
+    """Cover the lower triangle of all trajectories against themselves."""
+    runs = _runs(lengths, 0, len(lengths), SIDE)
+    for index, rows in enumerate(runs):
+        for columns in runs[: index + 1]:
+            yield Tile(rows, columns)
+
+
+def cross_tiles(lengths: Ints, n_rows: int) -> Iterator[Tile]:
+    """Cover the first `n_rows` trajectories against the rest. A thin matrix gets long tiles."""
+    n_columns = len(lengths) - n_rows
+    column_runs = _runs(lengths, n_rows, len(lengths), SIDE**2 // min(n_rows, SIDE))
+    for rows in _runs(lengths, 0, n_rows, SIDE**2 // min(n_columns, SIDE)):
+        for columns in column_runs:
+            yield Tile(rows, columns)
