@@ -1,0 +1,1 @@
+"""Kernels on trajectories, and the functions that turn them into matrices."""

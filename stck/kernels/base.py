@@ -1,0 +1,118 @@
+"""What every kernel on trajectories shares: fitting, and filling a matrix."""
+
+from abc import ABC, abstractmethod
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import DTypeLike
+from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.utils.validation import check_is_fitted
+
+from stck.engine.compiler import announcing_compilation
+from stck.engine.output import Out, open_matrix
+from stck.engine.scheduler import Filler, Progress, fill_matrix
+from stck.engine.workers import Workers
+from stck.trajectories import Trajectories, as_trajectories
+from stck.trajectories.schema import fit_schema
+from stck.trajectories.snapshots import Snapshots
+
+
+class Estimator(BaseEstimator):
+    """An estimator whose parameters may be None to mean a default estimator."""
+
+    def _defaults(self) -> dict[str, BaseEstimator]:
+        return {}
+
+    def _or_default(self, name: str) -> Any:
+        value = getattr(self, name)
+        return self._defaults()[name] if value is None else value
+
+    def set_params(self, **parameters: Any) -> Self:
+        """As in scikit-learn; a nested parameter also reaches a part that was left at None."""
+        for name, default in self._defaults().items():
+            is_nested = any(key.startswith(f"{name}__") for key in parameters)
+            if is_nested and parameters.get(name, getattr(self, name)) is None:
+                parameters[name] = default
+        super().set_params(**parameters)
+        return self
+
+
+class Kernel(TransformerMixin, Estimator, ABC):
+    """A scikit-learn transformer from trajectories to their kernel values with the training set."""
+
+    sampling: str
+
+    @property
+    @abstractmethod
+    def positive_semidefinite(self) -> bool:
+        """Whether every Gram matrix is positive semi-definite."""
+
+    @property
+    @abstractmethod
+    def shift_invariant(self) -> bool:
+        """Whether moving all trajectories by one vector leaves the values unchanged."""
+
+    @abstractmethod
+    def _fit(self, snapshots: Snapshots) -> None:
+        """Check the parameters and freeze the "auto" ones."""
+
+    @abstractmethod
+    def _pack(self, snapshots: Snapshots, as_distance: bool) -> Filler:
+        """Compute the per-snapshot fields, once for the whole matrix."""
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Freeze the schema and every "auto" value, and keep `X` to compare with."""
+        self._learn(as_trajectories(X))
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        """The (len(X), training trajectories) matrix."""
+        check_is_fitted(self)
+        return compute_matrix(self, X, self.trajectories_)
+
+    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
+        """The training set's Gram matrix."""
+        return self.fit(X).transform(self.trajectories_)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "trajectories_")
+
+    def _learn(self, trajectories: Trajectories) -> Snapshots:
+        # Set last, so that a fit that fails leaves no half-fitted kernel.
+        self.__dict__.pop("trajectories_", None)
+        self.schema_, snapshots = fit_schema(trajectories.layout, self.sampling)
+        self._fit(snapshots)
+        self.trajectories_ = trajectories
+        return snapshots
+
+
+def fitted(kernel: Kernel, trajectories: Trajectories) -> Kernel:
+    """The kernel as it is if it has been fitted; otherwise a copy, fitted on `trajectories`."""
+    return kernel if kernel.__sklearn_is_fitted__() else clone(kernel).fit(trajectories)
+
+
+def compute_matrix(
+    kernel: Kernel,
+    X: Any,
+    Y: Any = None,
+    *,
+    as_distance: bool = False,
+    out: Out = None,
+    dtype: DTypeLike = "float64",
+    n_jobs: int | None = None,
+    progress: Progress = "auto",
+) -> np.ndarray:
+    workers = Workers(n_jobs)
+    sets = [as_trajectories(data) for data in ([X] if Y is None or Y is X else [X, Y])]
+    shape = len(sets[0]), len(sets[-1])
+    with open_matrix(out, shape, dtype) as matrix, announcing_compilation(progress is not False):
+        snapshots = None
+        if not kernel.__sklearn_is_fitted__():
+            kernel = clone(kernel)
+            snapshots = kernel._learn(sets[-1])
+        if snapshots is None or len(sets) > 1:
+            snapshots = kernel.schema_.conform([part.layout for part in sets])
+        filler = kernel._pack(snapshots, as_distance)
+        del snapshots
+        fill_matrix(filler, matrix, workers, progress)
+    return matrix

@@ -1,0 +1,57 @@
+"""Kernels between two points."""
+
+import math
+from typing import Any
+
+from stck.arrays import Floats
+from stck.engine.compiler import inline
+from stck.engine.formula import Formula
+from stck.engine.lane_math import LOG2_E
+from stck.engine.lanes import where, zero_like
+
+WITH_WIDTH = ("rbf", "laplacian")
+ELEMENTARY = (*WITH_WIDTH, "linear", "dirac")
+# Up to here a formula is unrolled for its number of dimensions, with every field in a register.
+MOST_UNROLLED = 12
+
+
+@inline
+def _squared_distance(a: Any, b: Any) -> Any:
+    total = zero_like(b[0])
+    for axis in range(len(a)):
+        gap = a[axis] - b[axis]
+        total += gap * gap
+    return total
+
+
+def _rbf(a: Any, b: Any) -> Any:
+    return 1.0, _squared_distance(a, b)
+
+
+def _laplacian(a: Any, b: Any) -> Any:
+    return 1.0, math.sqrt(_squared_distance(a, b))
+
+
+def dot(a: Any, b: Any) -> Any:
+    total = zero_like(b[0])
+    for axis in range(len(a)):
+        total += a[axis] * b[axis]
+    return total, 0.0
+
+
+def _dirac(a: Any, b: Any) -> Any:
+    same = where(a[0] == b[0], 1.0, 0.0)
+    for axis in range(1, len(a)):
+        same = where(a[axis] == b[axis], same, 0.0)
+    return same, 0.0
+
+
+def describe_points(name: str, points: Floats, sigma: float) -> tuple[Formula, Floats]:
+    """The formula, and the (dims, snapshots) points in the unit that it expects."""
+    function, scale = {
+        "rbf": (_rbf, math.sqrt(LOG2_E / 2) / sigma),
+        "laplacian": (_laplacian, LOG2_E / sigma),
+        "linear": (dot, 1.0),
+        "dirac": (_dirac, 1.0),
+    }[name]
+    return Formula(function, len(points) if len(points) <= MOST_UNROLLED else None), points * scale

@@ -1,0 +1,106 @@
+"""The spatio-temporal convolution kernel of Knauf, Memmert and Brefeld, exact and approximate."""
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone
+
+from stck.engine.banded import Budget
+from stck.engine.convolution import Convolution
+from stck.engine.formula import pack
+from stck.errors import StckError, require_count
+from stck.kernels.base import Kernel
+from stck.kernels.spatial import Distribution, SpatialKernel
+from stck.kernels.temporal import Constant, Gaussian, TemporalKernel
+from stck.kernels.values import KernelValues
+from stck.trajectories.snapshots import Snapshots
+
+
+class STCK(Kernel):
+    """The mean of temporal(t, s) * spatial(x, y) over all pairs of two trajectories' snapshots.
+
+    Parameters
+    ----------
+    spatial : a kernel from `stck.spatial`; None means `Distribution()`.
+    temporal : a kernel from `stck.temporal`; None means `Gaussian(0.5)`.
+    normalize : divide by sqrt(k(P, P) k(Q, Q)).
+    sampling : "frames" uses the snapshots as given, and so does "auto". "time" and "distance"
+        first resample each trajectory to the median length seen at fit.
+    passes : if given, use only about `passes / longest_` of the snapshot pairs, those closest in
+        time (ASTCK). The cost is then linear in the length, and the matrix may be indefinite.
+
+    Attributes
+    ----------
+    spatial_, temporal_ : fitted copies, with the values that "auto" took.
+    longest_ : the longest length seen at fit.
+    schema_ : the space, groups, origin and sampling that later input is held to.
+    trajectories_ : the training set.
+
+    Examples
+    --------
+    >>> import stck
+    >>> plays, _ = stck.datasets.make_linear(n=8, random_state=0)
+    >>> kernel = stck.STCK(stck.spatial.Centroid(sigma=0.2)).fit(plays[:6])
+    >>> kernel.transform(plays[6:]).shape
+    (2, 6)
+    """
+
+    def __init__(
+        self,
+        spatial: SpatialKernel | None = None,
+        temporal: TemporalKernel | None = None,
+        *,
+        normalize: bool = True,
+        sampling: str = "auto",
+        passes: int | None = None,
+    ) -> None:
+        self.spatial = spatial
+        self.temporal = temporal
+        self.normalize = normalize
+        self.sampling = sampling
+        self.passes = passes
+
+    def _defaults(self) -> dict[str, BaseEstimator]:
+        return {"spatial": Distribution(), "temporal": Gaussian()}
+
+    @property
+    def positive_semidefinite(self) -> bool:
+        parts = self._or_default("spatial"), self._or_default("temporal")
+        return self.passes is None and all(part.positive_semidefinite for part in parts)
+
+    @property
+    def shift_invariant(self) -> bool:
+        return bool(self._or_default("spatial").shift_invariant)
+
+    def _fit(self, snapshots: Snapshots) -> None:
+        for name, base in (("spatial", SpatialKernel), ("temporal", TemporalKernel)):
+            if not isinstance(part := self._or_default(name), base):
+                example = f"stck.{name}.{self._defaults()[name]!r}"
+                raise StckError(f"{name} must be a kernel such as {example}, not {part!r}.")
+        self.temporal_ = clone(self._or_default("temporal"))
+        self.temporal_.describe(np.array([0.5]))  # a bad width is an error at fit
+        if self.passes is not None:
+            require_count("passes", self.passes)
+            if isinstance(self.temporal_, Constant):
+                raise StckError(
+                    "passes keeps the pairs closest in time, which the Constant temporal kernel "
+                    "ignores; drop passes, or use another temporal kernel."
+                )
+        self.spatial_ = clone(self._or_default("spatial")).fit(snapshots)
+        self.spatial_.check_training_set(snapshots)
+        self.longest_ = int(snapshots.layout.lengths.max())
+
+    def _pack(self, snapshots: Snapshots, as_distance: bool) -> KernelValues:
+        layout, (times, slack, is_even) = snapshots.layout, snapshots.clock
+        terms, n_groups = self.spatial_.terms(snapshots)
+        temporal, time_fields = self.temporal_.describe(times)
+        budget = None
+        if self.passes is not None and self.passes < self.longest_:
+            budget = Budget(int(self.passes), self.longest_, pack([times[None]]), slack, is_even)
+        return KernelValues(
+            raw=Convolution(terms, temporal, pack([time_fields]), np.array(layout.offsets), budget),
+            scale=1 / n_groups,
+            ids=layout.ids,
+            negligible_norms=self.spatial_.negligible_norms(snapshots),
+            normalize=self.normalize,
+            is_definite=self.positive_semidefinite,
+            as_distance=as_distance,
+        )

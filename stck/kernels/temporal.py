@@ -1,0 +1,93 @@
+"""Temporal kernels: how much two snapshots count, given their times in [0, 1]."""
+
+import math
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+from sklearn.base import BaseEstimator
+
+from stck.arrays import Floats
+from stck.engine.formula import Formula
+from stck.engine.lane_math import LOG2_E
+from stck.engine.lanes import where
+from stck.errors import require_positive
+from stck.kernels.custom import custom_formula
+
+__all__ = ["Constant", "Gaussian", "TemporalKernel", "Triangular", "Uniform"]
+
+
+class TemporalKernel(BaseEstimator):
+    """Base class. Define the static method `similarity(t, s, *parameters)` for Numba."""
+
+    positive_semidefinite: ClassVar[bool] = False
+    similarity: Callable[..., float] | None = None
+
+    def parameters(self) -> tuple[float, ...]:
+        """Numbers for `similarity`. Changing them needs no new compilation."""
+        return ()
+
+    def describe(self, times: Floats) -> tuple[Formula, Floats]:
+        """The formula, and the (fields, snapshots) array that it reads."""
+        return custom_formula(self, times[None], unpack=True)
+
+
+def _gaussian(t: Any, s: Any) -> Any:
+    gap = t[0] - s[0]
+    return 1.0, gap * gap
+
+
+class Gaussian(TemporalKernel):
+    """exp(-(t - s)² / (2 sigma²))"""
+
+    positive_semidefinite = True
+
+    def __init__(self, sigma: float = 0.5) -> None:
+        self.sigma = sigma
+
+    def describe(self, times: Floats) -> tuple[Formula, Floats]:
+        scale = math.sqrt(LOG2_E / 2) / require_positive("The temporal sigma", self.sigma)
+        return Formula(_gaussian, 1), times[None] * scale
+
+
+def _triangular(t: Any, s: Any) -> Any:
+    return max(1.0 - abs(t[0] - s[0]), 0.0), 0.0
+
+
+class Triangular(TemporalKernel):
+    """max(0, 1 - |t - s| / width)"""
+
+    positive_semidefinite = True
+
+    def __init__(self, width: float) -> None:
+        self.width = width
+
+    def describe(self, times: Floats) -> tuple[Formula, Floats]:
+        return Formula(_triangular, 1), times[None] / require_positive("width", self.width)
+
+
+def _uniform(t: Any, s: Any) -> Any:
+    # A gap of exactly the width is outside, whichever way it was rounded.
+    return where(abs(t[0] - s[0]) < 1 - 1e-11, 1.0, 0.0), 0.0
+
+
+class Uniform(TemporalKernel):
+    """1 if |t - s| < width, else 0. Not positive semi-definite."""
+
+    def __init__(self, width: float) -> None:
+        self.width = width
+
+    def describe(self, times: Floats) -> tuple[Formula, Floats]:
+        return Formula(_uniform, 1), times[None] / require_positive("width", self.width)
+
+
+def _constant(t: Any, s: Any) -> Any:
+    return 1.0, 0.0
+
+
+class Constant(TemporalKernel):
+    """1 for every pair of times, so the order of the snapshots is ignored."""
+
+    positive_semidefinite = True
+
+    def describe(self, times: Floats) -> tuple[Formula, Floats]:
+        return Formula(_constant, 1), times[None]

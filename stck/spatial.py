@@ -1,0 +1,12 @@
+"""Spatial kernels: how alike two snapshots are."""
+
+from stck.kernels.spatial import (
+    Centroid,
+    Counts,
+    Distribution,
+    Multinomial,
+    ObjectWise,
+    SpatialKernel,
+)
+
+__all__ = ["Centroid", "Counts", "Distribution", "Multinomial", "ObjectWise", "SpatialKernel"]
