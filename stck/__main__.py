@@ -1,0 +1,5 @@
+import sys
+
+from stck.cli import main
+
+sys.exit(main())

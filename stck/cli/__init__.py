@@ -1,0 +1,5 @@
+"""The `stck` command."""
+
+from stck.cli.app import main
+
+__all__ = ["main"]

@@ -1,0 +1,61 @@
+"""Dispatching a command, and turning its errors and warnings into one line each."""
+
+import os
+import re
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+from cyclopts import App, CycloptsError
+
+import stck
+from stck.cli.cluster import cluster
+from stck.cli.demo import demo
+from stck.cli.gram import gram
+from stck.cli.options import flag
+
+USER_MISTAKE, INTERRUPTED, BROKEN_PIPE = 2, 130, 141
+KEYWORD = re.compile(
+    r"(?<![\w'])(id|time|position|object|group|time_format|n_locations|dtype|out)=(')?"
+)
+
+
+def _say(message: object) -> None:
+    """Print on one line, with Python's keyword arguments spelled as options."""
+    text = KEYWORD.sub(
+        lambda match: flag({"out": "output"}.get(match[1], match[1])) + (" '" if match[2] else ""),
+        str(message).replace("normalize=False", "--no-normalize"),
+    )
+    print("stck:", *text.splitlines(), file=sys.stderr)
+
+
+def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
+    _say(f"warning: {message}")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit status."""
+    app = App(name="stck", help=stck.__doc__, version=stck.__version__)
+    for command in (cluster, gram, demo):
+        app.command(command)
+    try:
+        with warnings.catch_warnings(action="always", category=stck.StckWarning):
+            warnings.showwarning = _show_warning
+            chosen, bound, _ = app.parse_args(arguments, print_error=False, exit_on_error=False)
+            chosen(*bound.args, **bound.kwargs)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has left; keep Python's own last flush from complaining about it.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return BROKEN_PIPE
+    except (stck.StckError, CycloptsError) as error:
+        _say(error)
+        return USER_MISTAKE
+    except OSError as error:
+        _say(f"{error.filename}: {error.strerror}." if error.filename else error)
+        return USER_MISTAKE
+    except KeyboardInterrupt:
+        _say("interrupted.")
+        return INTERRUPTED
+    return 0

@@ -1,0 +1,74 @@
+"""`stck cluster`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import numpy as np
+from cyclopts import Parameter
+
+import stck
+from stck.cli.options import Columns, KernelOptions, Running, build, number_or_auto
+from stck.cli.tables import as_text, open_table, protect_inputs
+from stck.errors import StckError
+
+METHODS = {"kmedoids": stck.KMedoids, "hdbscan": stck.HDBSCAN}
+
+
+def cluster(
+    file: Path,
+    /,
+    *,
+    n_clusters: Annotated[str | None, Parameter(name=["--n-clusters", "-k"])] = None,
+    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
+    method: Literal["kmedoids", "hdbscan"] = "kmedoids",
+    criterion: Literal["silhouette", "hartigan", "consistency"] | None = None,
+    solver: Literal["fasterpam", "sklearn-extra"] | None = None,
+    min_cluster_size: int | None = None,
+    columns: Columns = Columns(),
+    kernel: KernelOptions = KernelOptions(),
+    running: Running = Running(),
+) -> None:
+    """Cluster trajectories, and write the columns trajectory, cluster and is_medoid.
+
+    Parameters
+    ----------
+    file
+        A CSV or Parquet file, with one row per object and instant.
+    n_clusters
+        kmedoids: the number of clusters. By default the criterion chooses it.
+    output
+        A CSV file. Without it, the result goes to standard output.
+    method
+        hdbscan finds the number of clusters itself, and labels noise -1.
+    criterion
+        kmedoids: how to choose the number of clusters; silhouette by default.
+    solver
+        kmedoids: the library that finds the medoids; fasterpam by default.
+    min_cluster_size
+        hdbscan: the size of the smallest cluster.
+    """
+    protect_inputs(output, file)
+    if output is not None and output.suffix.lower() in (".npy", ".parquet", ".xlsx", ".gz"):
+        raise StckError(f"The labels are written as CSV, so {output} needs another suffix.")
+    model = build(
+        METHODS[method],
+        f"--method {method}",
+        n_clusters=number_or_auto("-k", n_clusters, int),
+        criterion=criterion,
+        solver=solver,
+        min_cluster_size=min_cluster_size,
+        metric=kernel.build(),
+        **running.keywords(),
+    )
+    with open_table(output) as table:
+        trajectories = columns.read(file)
+        labels = model.fit(trajectories).labels_
+        is_medoid = np.isin(np.arange(len(labels)), model.medoid_indices_)
+        table.writerow(["trajectory", "cluster", "is_medoid"])
+        table.writerows(zip(map(as_text, trajectories.ids), labels, is_medoid, strict=True))
+    noise = f", and {n_noise:,} as noise" if (n_noise := int((labels < 0).sum())) else ""
+    print(
+        f"stck: {len(labels) - n_noise:,} trajectories in {model.n_clusters_} clusters{noise}.",
+        file=sys.stderr,
+    )

@@ -1,0 +1,99 @@
+"""k-medoids on a trajectory distance."""
+
+from functools import cache
+from typing import Any, Self
+
+from sklearn.utils import check_random_state
+
+from stck.arrays import Ints
+from stck.cluster.base import Clusterer, Metric
+from stck.cluster.choose_k import CRITERIA, MOST_CLUSTERS, choose_k
+from stck.cluster.matrix import count_distinct
+from stck.cluster.solvers import SOLVERS, best_partition
+from stck.engine.scheduler import Progress
+from stck.errors import StckError, is_auto, require_choice, require_count
+
+
+class KMedoids(Clusterer):
+    """Clusters around real trajectories, so as to minimise the total distance to them.
+
+    Parameters
+    ----------
+    n_clusters : a number, or "auto" to try 2 to 30 and choose by `criterion`.
+    metric : a kernel, whose own distance is used; None for `STCK()`; or "precomputed" distances.
+    criterion : "silhouette", "hartigan" or "consistency".
+    solver : "fasterpam" or "sklearn-extra".
+    n_init, random_state : the lowest loss of this many seeded starts is kept.
+    n_jobs, progress : as for `stck.gram`.
+
+    Attributes
+    ----------
+    labels_ : each trajectory's cluster, numbered from the largest down.
+    medoid_indices_ : the trajectory at the centre of each cluster.
+    n_clusters_, inertia_ : the number of clusters, and the total distance to the medoids.
+    scores_ : the criterion's value for each k tried; empty if `n_clusters` was given.
+    metric_, trajectories_ : the fitted kernel and the training set; None if precomputed.
+
+    Examples
+    --------
+    >>> import stck
+    >>> plays, _ = stck.datasets.make_linear(n=40, noise=0.01, random_state=0)
+    >>> stck.KMedoids(n_clusters=4).fit(plays).medoid_indices_.shape
+    (4,)
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | str = "auto",
+        metric: Metric = None,
+        criterion: str = "silhouette",
+        solver: str = "fasterpam",
+        *,
+        n_init: int = 10,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        progress: Progress = "auto",
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.metric = metric
+        self.criterion = criterion
+        self.solver = solver
+        self.n_init = n_init
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        k = None if is_auto(self.n_clusters) else require_count("n_clusters", self.n_clusters)
+        require_choice("criterion", self.criterion, CRITERIA)
+        solver = SOLVERS[require_choice("solver", self.solver, SOLVERS)]
+        n_init = require_count("n_init", self.n_init)
+        seeds = check_random_state(self.random_state).randint(2**31 - 1, size=n_init).tolist()
+        data = self._read(X, solver.n_copies)
+        goal = "choose the number of clusters" if k is None else f"make {k} clusters"
+        if len(data) < (k or 3):
+            raise StckError(
+                f"Cannot {goal} from only {len(data)} trajectories; "
+                f"ask for at most {len(data)} clusters."
+            )
+
+        matrix = self._training_distances(data)
+        n_distinct = count_distinct(matrix, k or MOST_CLUSTERS)
+        if n_distinct < (k or 2):
+            raise StckError(
+                f"Cannot {goal}: the {len(data)} trajectories have only {n_distinct} distinct "
+                f"shapes; ask for at most {n_distinct} clusters."
+            )
+        solve = cache(lambda k: best_partition(matrix, k, solver, seeds))
+        self.scores_: dict[int, float] = {}
+        if k is None:
+            (k, *_), self.scores_ = choose_k(
+                matrix, solve, self.criterion, min(n_distinct, len(data) - 1)
+            )
+        self.inertia_ = solve(k).loss
+        self._keep(solve(k).labels, solve(k).medoids)
+        return self
+
+    def predict(self, X: Any) -> Ints:
+        """The nearest medoid's cluster. If precomputed, `X` is distances to the training set."""
+        return self._nearest(X, medoids_only=True)[0]

@@ -1,0 +1,78 @@
+"""Checks and summaries of a distance matrix that never copy the whole of it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from stck.arrays import Ints
+from stck.errors import StckError
+
+BLOCK_ENTRIES = 2**20
+# Relative to the largest distance. Loose enough for distances derived from a float32 kernel.
+NOISE = 1e-3
+
+
+def row_blocks(n_rows: int, n_columns: int, entries: int = BLOCK_ENTRIES) -> Iterator[slice]:
+    step = max(entries // n_columns, 1)
+    return (slice(start, start + step) for start in range(0, n_rows, step))
+
+
+def as_distances(data: Any, n_columns: int | None = None) -> np.ndarray:
+    """A caller's matrix: square, or with `n_columns` columns. Floats are not copied."""
+    try:
+        matrix = np.asarray(data)
+        if matrix.dtype not in (np.float32, np.float64):
+            matrix = matrix.astype(np.float64)
+    except (TypeError, ValueError):
+        raise StckError("metric='precomputed' needs a matrix of distances.") from None
+    if matrix.ndim != 2 or matrix.size == 0 or matrix.shape[1] != (n_columns or len(matrix)):
+        expected = (
+            f"have one column for each of the {n_columns} training trajectories"
+            if n_columns
+            else "be square"
+        )
+        raise StckError(f"A precomputed matrix must {expected}, but its shape is {matrix.shape}.")
+    if not 0 <= matrix.min() <= (largest := matrix.max()) < np.inf:
+        raise StckError("A precomputed matrix must hold distances: finite, and not below 0.")
+    if n_columns is None:
+        if matrix.diagonal().max() > NOISE * largest:
+            raise StckError(
+                "A precomputed matrix must hold distances, with zeros on its diagonal; "
+                "use stck.distances, not stck.gram."
+            )
+        for rows in row_blocks(*matrix.shape):
+            if abs(matrix[rows] - matrix[:, rows].T).max() > NOISE * largest:
+                raise StckError("A precomputed matrix must be symmetric.")
+    return matrix
+
+
+def count_distinct(matrix: np.ndarray, enough: int) -> int:
+    """How many trajectories differ from each other, counting no further than `enough`."""
+    is_new = np.ones(len(matrix), dtype=bool)
+    for count in range(enough):
+        if not is_new.any():
+            return count
+        first = is_new.argmax()
+        is_new[first] = False
+        # An indefinite kernel gives a distance of 0 to some that differ, so compare their rows too.
+        for twin in np.flatnonzero(is_new & (matrix[first] == 0)):
+            is_new[twin] = abs(matrix[twin] - matrix[first]).max() > 1e-6 * matrix[first].max()
+    return enough
+
+
+def nearest_others(matrix: np.ndarray, count: int) -> Ints:
+    """Each trajectory's `count` nearest neighbours besides itself, the farthest of them last."""
+    neighbours = np.empty((len(matrix), count), np.int64)
+    for rows in row_blocks(*matrix.shape):
+        block = np.array(matrix[rows])
+        np.fill_diagonal(block[:, rows], np.inf)
+        neighbours[rows] = np.argpartition(block, count - 1)[:, :count]
+    return neighbours
+
+
+def medoid_of(matrix: np.ndarray, members: Ints) -> int:
+    """The member with the least total distance to the others."""
+    blocks = row_blocks(len(members), len(members))
+    totals = np.concatenate([matrix[np.ix_(members[rows], members)].sum(axis=1) for rows in blocks])
+    return int(members[totals.argmin()])

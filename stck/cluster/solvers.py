@@ -1,0 +1,61 @@
+"""k-medoids solvers from other libraries, behind one call."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from stck.arrays import Ints
+from stck.errors import StckError
+
+
+class Partition(NamedTuple):
+    medoids: Ints
+    labels: Ints
+    loss: float  # the sum of the distances to the medoids
+    squared_error: float
+
+
+def _fasterpam(matrix: np.ndarray, k: int, seed: int) -> np.ndarray:
+    import kmedoids
+
+    # It walks down columns, so the symmetric matrix is read in whichever order makes that quick.
+    by_columns = matrix if matrix.flags.f_contiguous else matrix.T
+    # Its threads gain nothing, and their number would change the result.
+    return np.asarray(kmedoids.fasterpam(by_columns, k, random_state=seed, n_cpu=1).medoids)
+
+
+def _sklearn_extra(matrix: np.ndarray, k: int, seed: int) -> np.ndarray:
+    try:
+        from sklearn_extra.cluster import KMedoids
+    except (ImportError, ValueError) as error:  # built for NumPy 1, it raises ValueError under 2
+        raise StckError(
+            "solver='sklearn-extra' needs scikit-learn-extra, with numpy<2 and scikit-learn<1.8; "
+            'in a copy of the project, run: pip install ".[sklearn-extra]"'
+        ) from error
+    model = KMedoids(k, metric="precomputed", method="pam", init="k-medoids++", random_state=seed)
+    return np.asarray(model.fit(np.require(matrix, requirements="W")).medoid_indices_)
+
+
+class Solver(NamedTuple):
+    find_medoids: Callable[[np.ndarray, int, int], np.ndarray]
+    n_copies: int  # of the matrix
+
+
+SOLVERS = {"fasterpam": Solver(_fasterpam, 0), "sklearn-extra": Solver(_sklearn_extra, 1)}
+
+
+def best_partition(matrix: np.ndarray, k: int, solver: Solver, seeds: list[int]) -> Partition:
+    """The lowest loss over one start per seed."""
+    if k == 1:
+        return _partition(matrix, matrix.sum(axis=1).argmin(keepdims=True))
+    starts = (_partition(matrix, solver.find_medoids(matrix, k, seed)) for seed in seeds)
+    return min(starts, key=lambda partition: partition.loss)
+
+
+def _partition(matrix: np.ndarray, found: np.ndarray) -> Partition:
+    medoids = np.sort(found).astype(np.int64)
+    rows = matrix[medoids].astype(np.float64)
+    labels, gaps = rows.argmin(axis=0), rows.min(axis=0)
+    labels[medoids] = np.arange(len(medoids))
+    return Partition(medoids, labels, float(gaps.sum()), float(np.square(gaps).sum()))
