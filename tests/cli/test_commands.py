@@ -1,0 +1,116 @@
+import io
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import adjusted_rand_score
+
+import stck
+from stck import STCK
+from stck.cli import main
+from stck.spatial import Centroid, Distribution
+from stck.temporal import Gaussian, Triangular
+from tests.samples import ROOT, assert_close
+
+PLAYS = stck.read(ROOT / "data/plays.csv")
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    shutil.copy(ROOT / "data/plays.csv", tmp_path)
+    monkeypatch.chdir(tmp_path)
+    return lambda command: (main(command.split()), *capsys.readouterr())
+
+
+@pytest.mark.parametrize(
+    "options", ["", "-k 4", "-k auto --criterion consistency", "--method hdbscan"]
+)
+def test_cluster_writes_labels_and_medoids(run, options):
+    status, out, err = run(f"cluster plays.csv {options} -o labels.csv")
+    assert (status, out) == (0, "")
+    assert "40 trajectories in 4 clusters" in err
+    table = pd.read_csv("labels.csv")
+    assert list(table) == ["trajectory", "cluster", "is_medoid"]
+    assert adjusted_rand_score(PLAYS.metadata["label"], table["cluster"]) == 1
+    assert sorted(table["cluster"][table["is_medoid"]]) == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("options", "kernel"),
+    [
+        ("", STCK()),
+        ("--kernel stck --passes 2 --temporal-sigma 0.2", STCK(None, Gaussian(0.2), passes=2)),
+        ("--sigma-min all=0.5 --shrinkage 0.3 --jobs 1", STCK(Distribution(0.5, 0.3))),
+        (
+            "--spatial centroid --sigma 2 --elementary laplacian --temporal triangular --width 0.5",
+            STCK(Centroid(2, "laplacian"), Triangular(0.5)),
+        ),
+        ("--no-normalize --sampling time --position y,x", STCK(normalize=False, sampling="time")),
+    ],
+)
+def test_gram_equals_the_library(run, options, kernel):
+    assert run(f"gram plays.csv {options} -o gram.npy")[0] == 0
+    assert_close(np.load("gram.npy"), stck.gram(PLAYS, kernel=kernel))
+
+
+def test_gram_of_two_files_goes_to_standard_output(run):
+    PLAYS[5:8].to_frame().to_csv("new.csv", index=False)
+    table = pd.read_csv(io.StringIO(run("gram new.csv plays.csv")[1]), index_col=0)
+    assert (table.index.tolist(), table.columns.tolist()) == ([5, 6, 7], PLAYS.ids.tolist())
+    assert_close(table, stck.gram(PLAYS)[5:8])
+
+
+def test_ids_stay_text_in_a_spreadsheet(run):
+    ids = ["=1+1", "@a", "-5", "007", 'say "a,b"']
+    pd.DataFrame({"trajectory": ids, "t": 0, "x": range(5), "y": 0}).to_csv("odd.csv", index=False)
+    for command in ("cluster odd.csv -k 2", "gram odd.csv"):
+        table = pd.read_csv(io.StringIO(run(command)[1]), dtype=str)
+        assert table["trajectory"].tolist() == ["'=1+1", "'@a", *ids[2:]]
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("cluster missing.csv -o old.csv", "missing.csv: No such file"),
+        ("cluster plays.csv -k 99 -o old.csv", "only 40 trajectories"),
+        ("cluster plays.csv -k many", "-k must be"),
+        ("cluster plays.csv --id ship", "--id 'ship' is not among"),
+        ("cluster plays.csv --object label", "with --object,"),
+        ("cluster plays.csv --method hdbscan -k 3", "does not apply"),
+        ("cluster plays.csv -o plays.csv", "overwrite the input"),
+        ("cluster plays.csv -o nowhere/a.csv", "does not exist"),
+        ("cluster plays.csv -o .", "not an ordinary file"),
+        ("cluster", "FILE"),
+        ("gram plays.csv --sigma 2", "--sigma does not apply to --spatial distribution"),
+        ("gram plays.csv --temporal uniform", "needs --width"),
+        ("gram plays.csv --passes 0 -o gram.npy", "passes must be"),
+        ("gram plays.csv --spatial cosine", "cosine"),
+        ("gram plays.csv -o gram.xlsx", ".npy or a .csv"),
+        ("juggle", "juggle"),
+    ],
+)
+def test_a_mistake_gives_one_line_and_status_2_and_touches_no_file(run, tmp_path, command, message):
+    (tmp_path / "old.csv").write_text("old")
+    before = {file: file.read_bytes() for file in tmp_path.iterdir()}
+    status, out, err = run(command)
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert message in err
+    assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
+
+
+def test_a_warning_is_one_line(run, tmp_path):
+    with (tmp_path / "plays.csv").open("a") as file:
+        file.write("0,99,0,,,0\n")
+    assert (
+        run("gram plays.csv -o gram.npy")[2]
+        == "stck: warning: Skipped 1 rows without a position.\n"
+    )
+
+
+def test_the_demo_runs_as_a_program():
+    out = subprocess.check_output([sys.executable, "-m", "stck", "demo"], text=True, cwd=ROOT)
+    assert "chose 4 clusters" in out
+    assert "(adjusted Rand index): 1.00" in out

@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+from numba import njit
+
+from stck.engine.fields import viewer
+from stck.engine.lane_math import decay, rsqrt
+
+
+def on_vectors(function, lanes, values):
+    view = viewer(1, lanes)
+
+    @njit
+    def apply(array):
+        for start in range(0, array.shape[2], lanes):
+            view(array, 0, start)[0] = function(view(array, 0, start)[0])
+
+    array = np.array(values, dtype=float).reshape(1, 1, -1)
+    apply(array)
+    return array.ravel()
+
+
+# Four lanes take the portable form on every processor.
+@pytest.mark.parametrize("lanes", [4, 16])
+def test_decay_and_rsqrt_are_accurate(lanes):
+    exponents = np.concatenate([np.linspace(0, 2, 8000), np.linspace(0, 900, 8000)])
+    np.testing.assert_allclose(on_vectors(decay, lanes, exponents), 0.5**exponents, rtol=2e-14)
+    values = np.geomspace(1e-3, 1e250, 16000)
+    np.testing.assert_allclose(on_vectors(rsqrt, lanes, values), values**-0.5, rtol=2e-15)
+    assert on_vectors(decay, lanes, [0, 901, 1e300, np.inf] * 4)[:4].tolist() == [
+        1,
+        *[2.0**-900] * 3,
+    ]

@@ -1,0 +1,117 @@
+"""Threads, forks, signals and the disk cache, in real processes."""
+
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from tests.samples import ROOT, python_command, run_python
+
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs fork, signals and rlimits")
+
+
+@on_linux
+@pytest.mark.parametrize("layer", ["workqueue", "default"])
+def test_python_threads_and_forked_children_get_the_right_result(layer):
+    code = """
+        import multiprocessing
+        from concurrent.futures import ThreadPoolExecutor
+        tracks = walks([100] * 40)
+        K = stck.gram(tracks)
+        def agrees(_):
+            return bool((stck.gram(tracks) == K).all())
+        with ThreadPoolExecutor(4) as threads:
+            print(all(threads.map(agrees, range(12))))
+        with multiprocessing.get_context("fork").Pool(2) as children:
+            print(all(children.map_async(agrees, range(2)).get(60)))
+    """
+    assert run_python(code, NUMBA_THREADING_LAYER=layer).stdout == "True\nTrue\n"
+
+
+@on_linux
+def test_ctrl_c_stops_a_single_huge_pair_and_the_process_carries_on():
+    # Uninterrupted, this would take many minutes.
+    code = """
+        from stck.engine.workers import Workers
+        launch = Workers._launch
+        def announce(*arguments):
+            launch(*arguments)
+            print("running", flush=True)
+        Workers._launch = staticmethod(announce)
+        try:
+            stck.gram(walks([2_000_000] * 2))
+        except KeyboardInterrupt:
+            print(stck.gram(walks([300] * 9))[0, 0])
+    """
+    with subprocess.Popen(
+        python_command(code), stdout=subprocess.PIPE, text=True, cwd=ROOT
+    ) as process:
+        try:
+            assert process.stdout.readline() == "running\n"
+            process.send_signal(signal.SIGINT)
+            assert process.communicate(timeout=60)[0].endswith("1.0\n")
+        finally:
+            process.kill()
+
+
+@on_linux
+def test_an_address_space_limit_counts():
+    code = """
+        import psutil, resource
+        room = psutil.Process().memory_info().vms + 2**29
+        resource.setrlimit(resource.RLIMIT_AS, (room, room))
+        try:
+            stck.gram(np.zeros((12_000, 1, 2)))
+        except stck.MatrixTooLargeError as error:
+            print(error)
+    """
+    assert "needs 1.07 GiB" in run_python(code).stdout
+
+
+def test_only_the_first_process_compiles_and_it_says_so(tmp_path):
+    code = """
+        from numba.core.event import install_recorder
+        tracks = walks([200] * 20, 3, 2)
+        stck.gram(tracks)
+        with install_recorder("numba:compile") as recorder:
+            for n in range(1, 21):
+                parts = stck.spatial.Distribution(n, 1 / n), stck.temporal.Gaussian(n)
+                kernel = stck.STCK(*parts, normalize=n % 2)
+                stck.distances(tracks[:n], tracks, kernel, dtype="float32")
+        print(len(recorder.buffer))
+    """
+    first, second = (run_python(code, NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(2))
+    assert first.stderr.count("compiling") == 1
+    assert second.stderr == ""
+    assert first.stdout == second.stdout == "0\n"
+
+
+def test_an_edit_in_another_file_is_not_hidden_by_the_cache(tmp_path):
+    shutil.copytree(ROOT / "stck", tmp_path / "stck", ignore=shutil.ignore_patterns("__pycache__"))
+    code = (
+        "import stck; kernel = stck.STCK(None, stck.temporal.Constant(), normalize=False); "
+        "print(stck.gram([[0]], kernel=kernel)[0, 0])"
+    )
+    command, source = [sys.executable, "-B", "-c", code], tmp_path / "stck/kernels/temporal.py"
+    assert subprocess.check_output(command, cwd=tmp_path, text=True) == "1.0\n"
+    source.write_text(source.read_text().replace("return 1.0, 0.0", "return 2.0, 0.0"))
+    assert subprocess.check_output(command, cwd=tmp_path, text=True) == "2.0\n"
+
+
+def test_it_works_with_nowhere_to_cache():
+    code = """
+        from numba.core import caching
+        def refuse(self):
+            raise PermissionError
+        caching._CacheLocator.ensure_cache_path = refuse
+        print(stck.gram(walks([3, 4]))[0, 0])
+    """
+    result = run_python(code)
+    assert (result.stdout, "compiling" in result.stderr) == ("1.0\n", True)
+
+
+def test_importing_loads_no_solver_and_no_command_line():
+    code = "import sys; print({'hdbscan', 'kmedoids', 'cyclopts', 'tqdm'} & set(sys.modules))"
+    assert run_python(code).stdout == "set()\n"

@@ -1,0 +1,42 @@
+import pandas as pd
+import pytest
+from sklearn.metrics import normalized_mutual_info_score
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
+
+import stck
+from stck.cli import main
+from tests import oracle
+from tests.samples import assert_close
+
+
+def test_the_command_recovers_the_vehicle_routes(real_data, tmp_path):
+    file, output = real_data / "vmt.parquet", tmp_path / "labels.csv"
+    assert main(["cluster", str(file), "-k", "15", "-o", str(output)]) == 0
+    labels = pd.read_csv(output)
+    truth = pd.read_parquet(file).groupby("trajectory")["label"].first()[labels["trajectory"]]
+    assert normalized_mutual_info_score(truth, labels["cluster"]) >= 0.88
+
+
+def test_a_pipeline_tells_passes_from_rushes(real_data):
+    plays = stck.read(real_data / "nfl_snaps.parquet")
+    pipeline = make_pipeline(stck.STCK(), SVC(C=100, kernel="precomputed"))
+    scores = cross_val_score(pipeline, plays, plays.metadata["label"], cv=5, scoring="roc_auc")
+    assert scores.mean() >= 0.9
+
+
+def test_real_plays_match_the_oracle(real_data):
+    plays = stck.read(real_data / "nfl_snaps.parquet")[:3]
+    tracks = [play.positions[:, pd.Series(play.groups).argsort()] for play in plays]
+    times = [play.times for play in plays]
+    expected = oracle.gram(
+        tracks, oracle.distribution(10), oracle.gaussian(), sorted(plays[0].groups), times
+    )
+    assert_close(stck.gram(plays, kernel=stck.STCK(stck.spatial.Distribution(10))), expected)
+
+
+def test_repeated_times_are_averaged_with_one_warning(real_data):
+    with pytest.warns(stck.StckWarning, match="averaged") as caught:
+        assert len(stck.read(real_data / "edinburgh.parquet")) == 1408
+    assert len(caught) == 1
