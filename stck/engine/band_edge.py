@@ -2,7 +2,7 @@
 
 They form a band: snapshot j of the first trajectory meets the snapshots from windows[0, START, j]
 up to windows[0, STOP, j] of the second. Counting the pairs within a given gap takes linear time,
-so the edge is found by a search over that count, and the gaps are never listed or sorted.
+so the edge is found by a search over that count, and nothing is sorted.
 """
 
 import math
@@ -18,7 +18,10 @@ from stck.engine.lanes import lane_numbers, max_lanes, min_lanes, sum_lanes, whe
 START, STOP = 0, 1
 EDGE_LANES = 8
 FAR = 2.0  # beyond any gap between two times in [0, 1]
-_numbers = viewer(None, EDGE_LANES)
+_number, _numbers = viewer(None, 1), viewer(None, EDGE_LANES)
+
+# Gaps up to the first number count fully, and those up to the second by the third, their share.
+Cut = tuple[float, float, float]
 
 
 @inline
@@ -45,7 +48,7 @@ def _grid_windows(m: int, n: int, reach: int, windows: Floats) -> float:
 
 
 @inline
-def grid_band(m: int, n: int, budget: float, windows: Floats) -> tuple[float, float]:
+def grid_band(m: int, n: int, budget: float, windows: Floats) -> Cut:
     """`band` for evenly spaced times, where all gaps are whole multiples of one unit."""
     unit, whole = math.gcd(m - 1, n - 1), (m - 1) * (n - 1)
     low, below, high = -1, 0.0, whole // unit
@@ -60,7 +63,7 @@ def grid_band(m: int, n: int, budget: float, windows: Floats) -> tuple[float, fl
             low, below, probe = probe, count, probe + stride
         stride = min(2 * stride, whole)
     tied = _grid_windows(m, n, high * unit, windows) - below
-    return (high * unit - 0.5) / whole, (budget - below) / tied
+    return (high * unit - 0.5) / whole, FAR, (budget - below) / tied
 
 
 @inline
@@ -96,66 +99,95 @@ def _edge(
     return sum_lanes(total), min_lanes(above), max_lanes(below)
 
 
-@njit(**OPTIONS)
-def _windows(
-    clock: Floats, first: int, m: int, second: int, n: int, reach: float, windows: Floats
-) -> tuple[float, float, float]:
-    """Set the windows where |t - s| <= reach.
+@inline
+def _list_gaps(clock: Floats, first: int, m: int, second: int, windows: Floats, gaps: Floats) -> None:
+    """Write the gaps in the windows end to end, followed by a vector of FAR."""
+    size = 0
+    for j in range(m):
+        t = _number(clock, 0, first + j)[0]
+        window = _number(windows, 0, j)
+        i, stop = int(window[START]), int(window[STOP])
+        while True:
+            # A whole vector is written; the next window overwrites the lanes that were too many.
+            _numbers(gaps, 0, size)[0] = abs(t - _numbers(clock, 0, second + i)[0])
+            size += min(stop - i, EDGE_LANES)
+            i += EDGE_LANES
+            if i >= stop:
+                break
+    _numbers(gaps, 0, size)[0] = zero_like(_numbers(gaps, 0, 0)[0]) + FAR
 
-    Return the number of pairs in them, the widest gap inside and the narrowest gap outside.
+
+@njit(**OPTIONS)
+def _count(
+    clock: Floats,
+    tracks: tuple[int, int, int, int],
+    reach: float,
+    windows: Floats,
+    gaps: Floats,
+    n_listed: int,
+) -> tuple[float, float, float]:
+    """The number of gaps up to `reach`, the widest of them, and the narrowest of the others.
+
+    Listed gaps are quick to count. Without a list, this moves the windows to `reach`.
     """
-    before, early_out, early_in = _edge(clock, first, m, second, n, reach, windows, START)
-    limit = np.nextafter(-reach, -FAR)
-    up_to, late_in, late_out = _edge(clock, first, m, second, n, limit, windows, STOP)
-    return up_to - before, max(early_in, -late_in), min(early_out, -late_out)
+    if n_listed == 0:
+        first, m, second, n = tracks
+        before, early_out, early_in = _edge(clock, first, m, second, n, reach, windows, START)
+        limit = np.nextafter(-reach, -FAR)
+        up_to, late_in, late_out = _edge(clock, first, m, second, n, limit, windows, STOP)
+        return up_to - before, max(early_in, -late_in), min(early_out, -late_out)
+    count = zero_like(_numbers(gaps, 0, 0)[0])
+    inside, outside = count - FAR, count + FAR
+    for position in range(0, n_listed, EDGE_LANES):
+        gap = _numbers(gaps, 0, position)[0]
+        is_beyond = reach < gap
+        count += where(is_beyond, 0.0, 1.0)
+        inside = max(inside, where(is_beyond, -FAR, gap))
+        outside = min(outside, where(is_beyond, gap, FAR))
+    return sum_lanes(count), max_lanes(inside), min_lanes(outside)
 
 
 @inline
 def band(
     clock: Floats,
-    first: int,
-    m: int,
-    second: int,
-    n: int,
+    tracks: tuple[int, int, int, int],
     budget: float,
     slack: float,
     windows: Floats,
-) -> tuple[float, float]:
-    """Set the windows. Return the gap below which pairs count fully, and the share of the others.
+    gaps: Floats,
+) -> Cut:
+    """Set windows that hold at least the pairs bought, and say where in them to cut.
 
-    The tracks are `m` times of `clock` from `first`, and `n` from `second`. Gaps within `slack`
-    of the last one bought are tied with it.
+    `tracks` gives the start in `clock` and the length of each of the two. Gaps within `slack` of
+    the last one bought are tied with it.
     """
+    first, m, second, n = tracks
+    needed, reach = math.ceil(budget), _guess_gap(budget, m, n)
+    density = m * n * (2 - reach)
+    reach += 3 * math.sqrt(budget) / density  # generous, so that the first windows usually suffice
     # The last gap bought lies in [low, high]; `below` gaps are under low, and `within` up to high.
     low, below, high, within = 0.0, 0.0, 1.0, float(m * n)
-    widest_below = -FAR
-    reach, attempt = _guess_gap(budget, m, n), 0
-    needed, density = math.ceil(budget), m * n * (2 - reach)
-    while True:
-        count, inside, outside = _windows(clock, first, m, second, n, reach, windows)
-        if count >= budget:
+    n_listed = attempt = 0
+    while high - low > slack / 4:
+        count, inside, outside = _count(clock, tracks, reach, windows, gaps, n_listed)
+        has_room = count + EDGE_LANES <= gaps.shape[2]
+        if n_listed == 0 and count >= needed and has_room and outside > inside + slack:
+            _list_gaps(clock, first, m, second, windows, gaps)
+            n_listed = int(count)
+        # Aim just across the cut, so that the bracket closes from both ends.
+        if count >= needed:
             high, within = inside, count
-            if count == needed:
-                low, widest_below = inside, FAR
+            low = inside if count == needed else low
+            reach = inside - (count - needed) / density
         else:
-            low, below, widest_below = outside, count, inside
-        if high - low <= slack / 4:
-            break
-        # Aim at the other side of the cut, so that the bracket closes from both ends. Steps by the
-        # usual density are quick on fairly even times; halving then bounds the worst case.
-        attempt += 1
-        if count >= budget:
-            reach = inside - (count - needed + 0.5) / density
-        else:
+            low, below = outside, count
             reach = outside + (needed - count - 1) / density
-        if not low <= reach < high or (attempt > 4 and attempt % 2):
-            fraction = 0.5 if attempt % 2 else (needed - 0.5 - below) / (within - below)
+        # Steps by the usual density are quick on fairly even times; halving bounds the worst case.
+        attempt += 1
+        if not low <= reach < high or attempt > 4:
+            fraction = 0.5 if attempt % 2 == 0 else (needed - 0.5 - below) / (within - below)
             reach = low + (high - low) * min(fraction, 1 - 1e-3)
-    if widest_below > low - slack:
-        below = (
-            _windows(clock, first, m, second, n, low - slack, windows)[0] if low > slack else 0.0
-        )
-        count = 0.0
-    if count < budget or outside <= low + slack:
-        count = _windows(clock, first, m, second, n, low + slack, windows)[0]
-    return np.nextafter(low - slack, FAR), (budget - below) / (count - below)
+    full, last = low - slack, low + slack
+    below = _count(clock, tracks, full, windows, gaps, n_listed)[0] if full > 0 else 0.0
+    within = _count(clock, tracks, last, windows, gaps, n_listed)[0]
+    return full, last, (budget - below) / (within - below)

@@ -7,12 +7,15 @@ from numba import types
 
 from stck.arrays import Floats, Ints, Mask
 from stck.engine.all_pairs import PACKED
-from stck.engine.band_edge import EDGE_LANES, START, STOP, band, grid_band
+from stck.engine.band_edge import EDGE_LANES, START, STOP, Cut, band, grid_band
 from stck.engine.compiler import Function, inline
 from stck.engine.fields import FIELDS, permuted, viewer
 from stck.engine.formula import Formula, product
 from stck.engine.lane_math import register_lanes
 from stck.engine.lanes import lane_numbers, max_lanes, sum_lanes, where, zero_like
+
+# Time gaps are listed only while they number a few per snapshot, which keeps memory linear.
+MOST_LISTED = 32
 
 
 class Budget(NamedTuple):
@@ -44,8 +47,7 @@ def banded_job(spatial: Formula, temporal: Formula) -> Function:
         m: int,
         short: int,
         windows: Floats,
-        full_gap: float,
-        share: float,
+        cut: Cut,
     ) -> Any:
         """Lanes hold neighbouring snapshots of the longer track, and step through their windows.
 
@@ -53,6 +55,7 @@ def banded_job(spatial: Formula, temporal: Formula) -> Function:
         permutation fetch them, at a fraction of the cost of a gather.
         """
         fields, weights, time_fields, _, _, _, clock, _, _ = data
+        full_gap, last_gap, share = cut
         total = zero_like(numbers(clock, 0, long)[0])
         j = 0
         while j < m:
@@ -75,7 +78,7 @@ def banded_job(spatial: Formula, temporal: Formula) -> Function:
                     )
                     weight = permuted(numbers(weights, group, there), order)[0]
                     value += weight * numbers(weights, group, here)[0] * similarity(a, b, t, s)
-                value *= where(abs(gap) < full_gap, 1.0, share)
+                value *= where(full_gap < abs(gap), where(last_gap < abs(gap), 0.0, share), 1.0)
                 total += where(step < width, value, 0.0)
             j += size
         return sum_lanes(total)
@@ -88,7 +91,8 @@ def banded_job(spatial: Formula, temporal: Formula) -> Function:
         for column in range(first_column, stop_column):
             most = max(most, offsets[column + 1] - offsets[column])
         windows = np.empty((1, 2, most + EDGE_LANES))
-        grid_length, full_gap, share = 0, 0.0, 0.0
+        gaps = np.empty((1, 1, min(2 * passes + 2, MOST_LISTED) * most + EDGE_LANES))
+        grid_length, cut = 0, (0.0, 0.0, 0.0)
         for column in range(first_column, stop_column):
             short, n = row_start, row_stop - row_start
             long, m = offsets[column], offsets[column + 1] - offsets[column]
@@ -98,12 +102,12 @@ def banded_job(spatial: Formula, temporal: Formula) -> Function:
             budget = min(max(float(passes) * n * m / longest, m), n * m)
             if not (is_even[row] and is_even[column]):
                 pair_slack = slack[row] + slack[column]
-                full_gap, share = band(clock, long, m, short, n, budget, pair_slack, windows)
+                cut = band(clock, (long, m, short, n), budget, pair_slack, windows, gaps)
                 grid_length = 0
             elif length != grid_length:  # otherwise the last column's band still holds
-                full_gap, share = grid_band(m, n, budget, windows)
+                cut = grid_band(m, n, budget, windows)
                 grid_length = length
-            total = sum_band(data, long, m, short, windows, full_gap, share)
+            total = sum_band(data, long, m, short, windows, cut)
             out[position + column - first_column] += total * (n * m / budget)
 
     return add_sums
