@@ -24,6 +24,12 @@ def ranges(starts: Ints | int, sizes: Ints) -> Ints:
     return np.repeat(starts - offsets[:-1], sizes) + np.arange(offsets[-1])
 
 
+def first_appearances(codes: Ints) -> Ints:
+    """Where each code first appears, for codes that are numbered in order of appearance."""
+    starts = run_offsets(codes)[:-1]
+    return starts[run_offsets(np.maximum.accumulate(codes[starts]))[:-1]]
+
+
 def run_offsets(*keys: np.ndarray) -> Ints:
     """The offsets of the runs in which every key stays the same."""
     is_edge = np.zeros(len(keys[0]) + 1, dtype=bool)

@@ -100,7 +100,9 @@ def _edge(
 
 
 @inline
-def _list_gaps(clock: Floats, first: int, m: int, second: int, windows: Floats, gaps: Floats) -> None:
+def _list_gaps(
+    clock: Floats, first: int, m: int, second: int, windows: Floats, gaps: Floats
+) -> None:
     """Write the gaps in the windows end to end, followed by a vector of FAR."""
     size = 0
     for j in range(m):

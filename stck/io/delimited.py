@@ -5,6 +5,7 @@ import csv
 import re
 import warnings
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -43,7 +44,8 @@ def _read(file: Path, find_roles: FindRoles, has_time_format: bool) -> pd.DataFr
         re.search(r'(^|;)[ "]*-?\d+,\d+[ "]*(;|$)', line) for line in lines[n_titles + 1 :]
     )
     texts = [roles.id, roles.object, roles.group, roles.time if has_time_format else None]
-    return pd.read_csv(
+    read_csv = partial(
+        pd.read_csv,
         file,
         sep=separator,
         decimal="," if has_decimal_commas else ".",
@@ -53,8 +55,13 @@ def _read(file: Path, find_roles: FindRoles, has_time_format: bool) -> pd.DataFr
         dtype={name: str for name in texts if name is not None},
         keep_default_na=False,
         na_values=[""],
-        low_memory=False,
     )
+    try:
+        with warnings.catch_warnings(action="error", category=pd.errors.DtypeWarning):
+            return read_csv()
+    except pd.errors.DtypeWarning:
+        # Reading in chunks is quicker, but it gave one column a different type in each.
+        return read_csv(low_memory=False)
 
 
 def _find_header(lines: list[str], find_roles: FindRoles) -> tuple[int, str, Roles]:

@@ -1,8 +1,9 @@
 """Trajectories given as a long table: one row per object and instant."""
 
 import warnings
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import narwhals as nw
@@ -10,7 +11,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from stck.arrays import Floats, Ints
+from stck.arrays import Floats, Ints, first_appearances, run_offsets
 from stck.errors import StckError, StckWarning, listing
 from stck.trajectories.columns import Roles
 from stck.trajectories.layout import Labels, Layout
@@ -45,21 +46,23 @@ def layout_from_frame(
 ) -> tuple[Layout, pd.DataFrame]:
     """Return the layout, and the columns that are constant within each trajectory."""
     positions, categories = _read_positions(frame, roles)
-    is_placed = has_position(positions)
-    if n_skipped := int((~is_placed).sum()):
+    n_skipped = 0
+    if np.isnan(positions.max(initial=0)):
+        is_placed = has_position(positions)
         # A row with no position and no name either, such as a blank one, says nothing at all.
         keys = [name for name in (roles.id, roles.object, roles.group) if name is not None]
         is_kept = is_placed | frame[keys].notna().all(axis=1).to_numpy()
-        n_skipped -= int(frame[~is_kept].isna().all(axis=1).sum())
+        n_skipped = int((~is_placed).sum() - frame[~is_kept].isna().all(axis=1).sum())
         frame, positions = frame[is_kept], positions[is_kept]
     if frame.empty:
         raise StckError("There are no trajectories in the input: no row has a position.")
 
     tracks, ids = _read_ids(frame, roles)
-    first_rows = np.flatnonzero(np.diff(np.maximum.accumulate(tracks), prepend=-1))
-    roles = _without_idle_guesses(frame, roles, first_rows[tracks])
+    first_rows = first_appearances(tracks)
+    is_constant = cache(lambda name: _is_constant(frame[name], tracks, first_rows))
+    roles = _without_idle_guesses(roles, is_constant)
     spare = [name for name in frame.columns if name not in _used(roles)]
-    constant = [name for name in spare if _is_constant(frame[name], first_rows[tracks])]
+    constant = [name for name in spare if is_constant(name)]
     varying = [name for name in spare if name not in constant]
     for role in ("id", "time"):
         if getattr(roles, role) is None and varying:
@@ -100,7 +103,13 @@ def _read_ids(frame: pd.DataFrame, roles: Roles) -> tuple[Ints, np.ndarray]:
 
 
 def _factorize(frame: pd.DataFrame, name: Hashable) -> tuple[np.ndarray, np.ndarray]:
-    codes, values = pd.factorize(frame[name])
+    column = frame[name]
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind == "i":
+        # Ids come in long runs, and comparing neighbours is quicker than hashing every row.
+        runs = run_offsets(column.to_numpy())
+        codes, numbers = pd.factorize(column.to_numpy()[runs[:-1]])
+        return np.repeat(codes, np.diff(runs)), numbers
+    codes, values = pd.factorize(column)
     if (is_missing := codes < 0).any():
         raise StckError(
             f"Column {name!r} is empty in {is_missing.sum():,} rows that have a position, first in "
@@ -118,24 +127,24 @@ def _read_labels(frame: pd.DataFrame, name: Hashable | None, default: str) -> La
     return Labels.sorted(values.tolist(), codes)
 
 
-def _is_constant(column: pd.Series, first_row_of_track: Ints) -> bool:
+def _is_constant(column: pd.Series, tracks: Ints, first_rows: Ints) -> bool:
     # Most columns vary within their first rows, which spares a pass over all of them.
     for stop in (1000, len(column)):
         try:
             codes, _ = pd.factorize(column.iloc[:stop])
         except TypeError:  # lists and other unhashable values
             return False
-        if (codes != codes[first_row_of_track[:stop]]).any():
+        if (codes != codes[first_rows[tracks[:stop]]]).any():
             return False
     return True
 
 
-def _without_idle_guesses(frame: pd.DataFrame, roles: Roles, first_row_of_track: Ints) -> Roles:
+def _without_idle_guesses(roles: Roles, is_constant: Callable[[Hashable], bool]) -> Roles:
     """A `team` or `player` that never changes within a trajectory describes it, as metadata."""
     idle: dict[str, Any] = {
         role: None
         for role, name in (("object", roles.object), ("group", roles.group))
-        if name in roles.guessed and _is_constant(frame[name], first_row_of_track)
+        if name in roles.guessed and is_constant(name)
     }
     return replace(roles, **idle)
 

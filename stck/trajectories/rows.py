@@ -42,21 +42,20 @@ def has_position(positions: Floats) -> Mask:
 
 
 def assemble(rows: Rows, ids: np.ndarray, categories: tuple[str, ...] | None = None) -> Layout:
-    """Validate the rows, whose arrays the layout may keep, and pack them."""
-    if len(ids) == 0:
-        raise StckError("There are no trajectories in the input.")
+    """Validate and pack the rows. Each id has at least one, and the layout may keep the arrays."""
     rows, absent = _without_absent(rows, ids)
     rows, row_offsets = _in_time_order(rows)
-    if len(row_offsets) <= len(rows.tracks):
+    tracks, times = rows.tracks, rows.times
+    if len(row_offsets) <= len(tracks):
         rows = _merge_repeats(_in_object_order(rows, row_offsets), ids, categories is not None)
         row_offsets = run_offsets(rows.tracks, rows.times)
         rows, absent = _tell_namesakes_apart(rows, absent, row_offsets)
-    starts = row_offsets[:-1]
+        tracks, times = rows.tracks[row_offsets[:-1]], rows.times[row_offsets[:-1]]
     return Layout(
         ids=ids,
         never_seen=_never_seen(rows, absent, len(ids)),
-        offsets=run_offsets(rows.tracks[starts]),
-        times=rows.times[starts],
+        offsets=run_offsets(tracks),
+        times=times,
         row_offsets=row_offsets,
         positions=rows.positions,
         objects=rows.objects,
@@ -70,17 +69,16 @@ def _without_absent(rows: Rows, ids: np.ndarray) -> tuple[Rows, Rows]:
         return f"Trajectory {str(ids[rows.tracks[np.argmax(is_bad)]])!r}"
 
     absent = rows.take(np.empty(0, np.int64))
-    sizes = abs(rows.positions)
-    if not sizes.max(initial=0) <= LARGEST_COORDINATE:
-        if (is_huge := sizes > LARGEST_COORDINATE).any():
+    if not max(rows.positions.max(), -rows.positions.min()) <= LARGEST_COORDINATE:  # or NaN
+        if (is_huge := abs(rows.positions) > LARGEST_COORDINATE).any():
             raise StckError(
                 f"{culprit(is_huge.any(axis=1))} has a coordinate that is infinite or beyond "
                 f"{LARGEST_COORDINATE:g}; remove it, or make it NaN to mark the object as absent."
             )
         is_absent = ~has_position(rows.positions)
         absent, rows = rows.take(np.flatnonzero(is_absent)), rows.take(np.flatnonzero(~is_absent))
-    if len(empty := ids[np.bincount(rows.tracks, minlength=len(ids)) == 0]):
-        raise StckError(f"Trajectory {listing(empty)} is empty: it has no position; remove it.")
+        if len(empty := ids[np.bincount(rows.tracks, minlength=len(ids)) == 0]):
+            raise StckError(f"Trajectory {listing(empty)} is empty: it has no position; remove it.")
     if not (is_timed := np.isfinite(rows.times)).all():
         raise StckError(f"{culprit(~is_timed)} has a position whose time is missing or infinite.")
     return rows, absent
