@@ -1,0 +1,47 @@
+"""Peak resident memory of one call, in a process of its own, against what it is allowed."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+MIB = 2**20
+# The allowance beyond the result: this much per snapshot, and a fixed part for tiles and jobs.
+PER_SNAPSHOT, FIXED = 256, 16 * MIB
+
+MEASURE = """
+import re, stck
+from pathlib import Path
+from benchmarks.workloads import walks
+
+def resident(name):
+    return 1024 * int(re.search(name + r":\\s*(\\d+)", Path("/proc/self/status").read_text())[1])
+
+lengths, function, options = {lengths}, {call}
+function(walks([400] * 40, 2), **options)
+tracks = walks(lengths, 2)
+Path("/proc/self/clear_refs").write_text("5")  # forget the peak so far
+before = resident("VmRSS")
+result = function(tracks, **options)
+print(resident("VmHWM") - before, result.nbytes, sum(lengths))
+"""
+
+CASES = {
+    "8,000 short tracks": ("[8] * 8000", "stck.gram, {}"),
+    "the same as float32 distances": ("[8] * 8000", "stck.distances, dict(dtype='float32')"),
+    "one of 100,000 frames among 2,000": ("[100_000] + [10] * 2000", "stck.gram, {}"),
+    "ASTCK, 4 x 200,000 frames": ("[200_000] * 4", "stck.gram, dict(kernel=stck.STCK(passes=50))"),
+}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize("case", CASES)
+def test_peak_memory(record, case):
+    code = MEASURE.format(lengths=CASES[case][0], call=CASES[case][1])
+    output = subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[1])
+    peak, result, n_snapshots = map(int, output.split())
+    assert peak >= result
+    allowed = result + PER_SNAPSHOT * n_snapshots + FIXED
+    figures = f"{peak / MIB:.0f} MiB / {allowed / MIB:.0f} MiB"
+    record(f"Memory, {case}", "result + allowance", figures, peak / allowed, at_most=1)
