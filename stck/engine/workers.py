@@ -3,17 +3,15 @@
 import os
 import threading
 import time
-import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache
 from numbers import Integral
 from typing import Any
 
 import numba
 import numpy as np
 from numba import prange, types
-from numba.core.errors import NumbaExperimentalFeatureWarning
 from numba.extending import intrinsic
 
 from stck.arrays import Floats, Ints, offsets_of
@@ -46,41 +44,60 @@ def _work(data: Any, jobs: Ints, cursor: Ints, out: Floats) -> None:
         job = _claim(cursor)
 
 
+@intrinsic
+def _fails(typing: Any, address: Any, data: Any, jobs: Any, cursor: Any, out: Any) -> Any:
+    """Call the compiled `_work` at `address`, and return whether it raised an exception.
+
+    Numba's own function pointers run Python code on the way in, and lose a Ctrl-C that lands there.
+    """
+    arguments = (data, jobs, cursor, out)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pointer = context.call_conv.get_function_type(types.none, arguments).as_pointer()
+        work = builder.inttoptr(values[0], pointer)
+        status, _ = context.call_conv.call_function(
+            builder, work, types.none, arguments, values[1:]
+        )
+        return status.is_error
+
+    return types.boolean(address, *arguments), emit
+
+
 def _work_together(
-    n_threads: int, work: Function, data: Any, jobs: Ints, cursor: Ints, out: Floats
-) -> None:
-    # `work` is a pointer, so one compilation serves every kernel, and any number of threads runs
-    # the very same machine code.
+    n_threads: int, address: int, data: Any, jobs: Ints, cursor: Ints, out: Floats
+) -> int:
+    # Through an address one compilation serves every kernel, and any number of threads runs the
+    # very same machine code.
+    n_failed = 0
     for _ in prange(n_threads):
-        work(data, jobs, cursor, out)
-
-
-def _compile(dispatcher: Any, signature: Any) -> Any:
-    dispatcher.compile(signature)
-    dispatcher.disable_compile()
-    return dispatcher
+        n_failed += _fails(address, data, jobs, cursor, out)
+    return n_failed
 
 
 @cache
-def _team(signature: Any) -> Any:
-    with warnings.catch_warnings(action="ignore", category=NumbaExperimentalFeatureWarning):
-        dispatcher = specialise(_work_together, str(signature), parallel=True)
-        pointer = types.FunctionType(signature)
-        return _compile(dispatcher, types.none(types.intp, pointer, *signature.args))
+def _team(data_type: Any) -> Any:
+    return specialise(_work_together, str(data_type), parallel=True)
 
 
 class Loop:
     """The compiled form of `job(data, job_row, out)`. `variant` is as for `specialise`."""
 
     def __init__(self, job: Function, data_type: Any, variant: str | None) -> None:
-        self.signature = types.none(
-            data_type, types.int64[:, ::1], types.int64[::1], types.float64[::1]
-        )
-        self.work = _compile(specialise(_work, variant, {"do_job": job}), self.signature)
+        arguments = (data_type, types.int64[:, ::1], types.int64[::1], types.float64[::1])
+        self.alone = specialise(_work, variant, {"do_job": job})
+        self.alone.compile(arguments)
+        self.alone.disable_compile()
+        result = self.alone.overloads[arguments]
+        self._address = result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
+        self._team, self._team_arguments = _team(data_type), (types.intp, types.intp, *arguments)
 
-    @cached_property
-    def together(self) -> Any:
-        return _team(self.signature)
+    def together(self, n_threads: int, *arguments: Any) -> None:
+        if not self._team.signatures:
+            # The address is valid for these types alone, so no others may be compiled.
+            self._team.compile(self._team_arguments)
+            self._team.disable_compile()
+        if self._team(n_threads, self._address, *arguments):
+            raise RuntimeError("A compiled loop failed; run with n_jobs=1 to see why.")
 
 
 class _Threads:
@@ -139,12 +156,12 @@ class Workers:
     @staticmethod
     def _launch(loop: Loop, n_threads: int, *arguments: Any) -> None:
         if n_threads == 1:
-            loop.work(*arguments)
+            loop.alone(*arguments)
             return
         with _Threads.lock:
             usual = numba.get_num_threads()
             numba.set_num_threads(n_threads)
             try:
-                loop.together(n_threads, loop.work, *arguments)
+                loop.together(n_threads, *arguments)
             finally:
                 numba.set_num_threads(usual)

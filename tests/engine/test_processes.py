@@ -34,7 +34,9 @@ def test_python_threads_and_forked_children_get_the_right_result(layer):
 def test_ctrl_c_stops_a_single_huge_pair_and_the_process_carries_on():
     # Uninterrupted, this would take many minutes.
     code = """
+        import signal
         from stck.engine.workers import Workers
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs ignore it
         launch = Workers._launch
         def announce(*arguments):
             launch(*arguments)
@@ -54,6 +56,32 @@ def test_ctrl_c_stops_a_single_huge_pair_and_the_process_carries_on():
             assert process.communicate(timeout=60)[0].endswith("1.0\n")
         finally:
             process.kill()
+
+
+@on_linux
+def test_no_interrupt_is_lost_between_batches():
+    code = """
+        import signal
+        from stck.engine import workers
+        tracks = stck.Trajectories.from_arrays(walks([60] * 4000))
+        kernel = stck.STCK().fit(tracks)
+        stck.gram(tracks[:100], kernel=kernel)
+        def interrupt_soon(self, *arguments, run=workers.Workers.run):
+            signal.setitimer(signal.ITIMER_REAL, delay)
+            workers.Workers.run = run
+            run(self, *arguments)
+        workers.BATCH_SECONDS = 1e-9  # so that most of the time goes to starting batches
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        for delay in np.linspace(0.001, 0.004, 100):
+            workers.Workers.run = interrupt_soon
+            try:
+                stck.gram(tracks, kernel=kernel)
+            except KeyboardInterrupt:
+                continue
+            print("lost")
+            break
+    """
+    assert run_python(code).stdout == ""
 
 
 @on_linux
