@@ -44,8 +44,9 @@ def banded_job(spatial: Formula, temporal: Formula) -> Function:
     def sum_band(
         data: tuple[Any, ...],
         long: int,
-        m: int,
         short: int,
+        j: int,
+        stop: int,
         windows: Floats,
         cut: Cut,
     ) -> Any:
@@ -57,9 +58,8 @@ def banded_job(spatial: Formula, temporal: Formula) -> Function:
         fields, weights, time_fields, _, _, _, clock, _, _ = data
         full_gap, last_gap, share = cut
         total = zero_like(numbers(clock, 0, long)[0])
-        j = 0
-        while j < m:
-            base, size = windows[0, START, j], min(lanes, m - j)
+        while j < stop:
+            base, size = windows[0, START, j], min(lanes, stop - j)
             while windows[0, START, j + size - 1] - base >= lanes:
                 size -= 1
             window, is_used = numbers(windows, 0, j), lane_numbers(total) < size
@@ -86,15 +86,16 @@ def banded_job(spatial: Formula, temporal: Formula) -> Function:
     @inline
     def add_sums(data: tuple[Any, ...], job: Ints, out: Floats) -> None:
         _, _, _, offsets, passes, longest, clock, slack, is_even = data
-        row, row_start, row_stop, first_column, stop_column, position = job
-        most = row_stop - row_start
+        row, piece_start, piece_stop, first_column, stop_column, position = job
+        row_start, row_length = offsets[row], offsets[row + 1] - offsets[row]
+        most = row_length
         for column in range(first_column, stop_column):
             most = max(most, offsets[column + 1] - offsets[column])
         windows = np.empty((1, 2, most + EDGE_LANES))
         gaps = np.empty((1, 1, min(2 * passes + 2, MOST_LISTED) * most + EDGE_LANES))
         grid_length, cut = 0, (0.0, 0.0, 0.0)
         for column in range(first_column, stop_column):
-            short, n = row_start, row_stop - row_start
+            short, n = row_start, row_length
             long, m = offsets[column], offsets[column + 1] - offsets[column]
             length = m
             if m < n:
@@ -107,7 +108,10 @@ def banded_job(spatial: Formula, temporal: Formula) -> Function:
             elif length != grid_length:  # otherwise the last column's band still holds
                 cut = grid_band(m, n, budget, windows)
                 grid_length = length
-            total = sum_band(data, long, m, short, windows, cut)
+            # A piece of the row stands for the same share of the longer track.
+            j = m * (piece_start - row_start) // row_length
+            stop = m * (piece_stop - row_start) // row_length
+            total = sum_band(data, long, short, j, stop, windows, cut)
             out[position + column - first_column] += total * (n * m / budget)
 
     return add_sums

@@ -16,6 +16,8 @@ from stck.engine.workers import Loop, Workers
 # keep a job short however long the tracks are, and keep its fields in the first-level cache.
 PIECE = 512
 SPAN = 4096
+# Each piece must find its band's edge anew, so bands are cut only where Ctrl-C needs it.
+BAND_PIECE_PAIRS = 2**27
 
 
 @cache
@@ -61,7 +63,7 @@ class Convolution:
     def _sums(self, rows: Ints, first: Ints, stop: Ints, width: int, workers: Workers) -> Floats:
         """Entry (r, c) sums over the trajectories rows[r] and first[r] + c, up to stop[r]."""
         offsets, budget = self._offsets, self._budget
-        piece_size = PIECE if budget is None else int(self.lengths.max())
+        piece_size = PIECE if budget is None else -(-BAND_PIECE_PAIRS // budget.passes)
         n_pieces = -(-self.lengths[rows] // piece_size)
         row_of = owners(n_pieces)
         piece_start = offsets[rows][row_of] + piece_size * ranges(0, n_pieces)

@@ -39,6 +39,12 @@ def test_pieces_of_long_tracks_add_up(monkeypatch):
     assert_close(K, oracle.rbf_gram(TRACKS, 2.0), 1e-13)
 
 
+def test_pieces_of_a_band_add_up(monkeypatch):
+    whole = stck.gram(TRACKS, kernel=STCK(passes=3))
+    monkeypatch.setattr(convolution, "BAND_PIECE_PAIRS", 20)
+    assert_close(stck.gram(TRACKS, kernel=STCK(passes=3)), whole, 1e-13)
+
+
 def test_equal_tracks_are_at_distance_zero():
     (long,), (team,) = walks([1500]), walks([9], 5, 2)
     assert stck.distances([long, TRACKS[0], long])[0, 2] == 0
@@ -102,9 +108,9 @@ def test_a_matrix_that_cannot_fit_is_refused_with_the_ways_out(monkeypatch):
     with pytest.raises(MemoryError, match=r"20,000 x 20,000 .* 2\.98 GiB .* out=.* dtype="):
         stck.gram(many)
     with pytest.raises(
-        stck.MatrixTooLargeError, match=r"HDBSCAN on 6,000 trajectories needs 1\.07 GiB"
+        stck.MatrixTooLargeError, match=r"HDBSCAN on 7,000 trajectories needs 1\.10 GiB"
     ):
-        stck.HDBSCAN().fit(many[:6000])
+        stck.HDBSCAN().fit(many[:7000])
 
 
 @pytest.mark.parametrize(
