@@ -67,7 +67,7 @@ class Columns:
     group: str | None = None
     "The column that gives each object's group."
     time_format: str | None = None
-    "A strptime format, for dates that are not ISO 8601."
+    "A strptime format, for dates whose spelling is ambiguous."
 
     def read(self, file: Path) -> stck.Trajectories:
         position = None if self.position is None else self.position.split(",")

@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +35,8 @@ def protect_inputs(output: Path | None, *inputs: Path | None) -> None:
 def open_table(output: Path | None) -> Iterator[Any]:
     """Yield a CSV writer."""
     if output is None:
+        if isinstance(sys.stdout, TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")
         yield csv.writer(sys.stdout, lineterminator="\n")
         return
     with (

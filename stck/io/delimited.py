@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -44,7 +45,7 @@ def _read(file: Path, find_roles: FindRoles, has_time_format: bool) -> pd.DataFr
         re.search(r'(^|;)[ "]*-?\d+,\d+[ "]*(;|$)', line) for line in lines[n_titles + 1 :]
     )
     texts = [roles.id, roles.object, roles.group, roles.time if has_time_format else None]
-    read_csv = partial(
+    read_csv: Callable[..., Any] = partial(
         pd.read_csv,
         file,
         sep=separator,

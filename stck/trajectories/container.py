@@ -80,7 +80,7 @@ class Trajectories:
 
         Columns called `trajectory`, `t`, `x`, `y`, `object` and `group`, or by one of the usual
         other spellings, need no argument. `position` lists the coordinates, or names one column
-        of categories. `time_format` is a `strptime` format, for dates that are not ISO 8601.
+        of categories. `time_format` is a `strptime` format, for dates whose spelling is ambiguous.
         """
         table = to_pandas(frame)
         roles = find_roles(list(table), position, id=id, time=time, object=object, group=group)

@@ -59,7 +59,11 @@ def layout_from_frame(
 
     tracks, ids = _read_ids(frame, roles)
     first_rows = first_appearances(tracks)
-    is_constant = cache(lambda name: _is_constant(frame[name], tracks, first_rows))
+
+    @cache
+    def is_constant(name: Hashable) -> bool:
+        return _is_constant(frame[name], tracks, first_rows)
+
     roles = _without_idle_guesses(roles, is_constant)
     spare = [name for name in frame.columns if name not in _used(roles)]
     constant = [name for name in spare if is_constant(name)]

@@ -1,10 +1,14 @@
 """Timestamps: reading them, and scaling them to [0, 1] within each trajectory."""
 
-from typing import NamedTuple
+import warnings
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
+from pandas.tseries.api import guess_datetime_format
 
 from stck.arrays import Floats, Mask, ranges
 from stck.errors import StckError
@@ -13,6 +17,7 @@ from stck.trajectories.layout import Layout
 SECOND = np.timedelta64(1, "s")
 # Scaled times closer than this are the same time, whatever their source.
 LEAST_SLACK = 5e-13
+ADVICE = "give the spelling with time_format=, such as '%d/%m/%Y %H:%M'."
 CLOCK_TIME = r"\d+:\d\d:\d\d(\.\d+)?"
 
 
@@ -51,7 +56,7 @@ def _parse(text: pd.Series, what: str, time_format: str | None) -> np.ndarray:
         elif pd.to_numeric(first, errors="coerce").notna().all():
             parsed = pd.to_numeric(text, errors="coerce")
         else:
-            parsed = pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce")
+            parsed = _parse_dates(text, first.iloc[0], what)
     else:
         try:
             parsed = pd.to_datetime(text, format=time_format, utc=True, errors="coerce")
@@ -60,12 +65,29 @@ def _parse(text: pd.Series, what: str, time_format: str | None) -> np.ndarray:
                 f"time_format={time_format!r} is not a valid format: {error}."
             ) from None
     if len(unread := text[parsed.isna() & text.notna()]):
-        expected = f"match {time_format!r}" if time_format else "read as a number or an ISO date"
-        raise StckError(
-            f"{what} holds {unread.iloc[0]!r}, which does not {expected}; "
-            "correct it, or give the spelling with time_format=, such as '%d/%m/%Y %H:%M'."
-        )
+        expected = f"match {time_format!r}" if time_format else "read like the other times"
+        raise StckError(f"{what} holds {unread.iloc[0]!r}, which does not {expected}; {ADVICE}")
     return read_times(parsed, what)
+
+
+def _parse_dates(text: pd.Series, first: str, what: str) -> pd.Series:
+    """ISO 8601, or else whichever of day first and month first the whole column allows."""
+    parse: Callable[..., Any] = partial(pd.to_datetime, utc=True, errors="coerce")
+    if not pd.isna(parse(first, format="ISO8601")):
+        return parse(text, format="ISO8601")
+    with warnings.catch_warnings(action="ignore"):  # it remarks on the order that it had to take
+        formats = {guess_datetime_format(first, dayfirst=order) for order in (True, False)}
+    readings = [parse(text, format=spelling) for spelling in formats if spelling is not None]
+    readings.sort(key=lambda reading: -reading.count())
+    if not readings:
+        raise StckError(
+            f"{what} holds {first!r}, which is not a known spelling of a time; {ADVICE}"
+        )
+    if readings[0].count() == readings[-1].count() and not readings[0].equals(readings[-1]):
+        raise StckError(
+            f"{what} has dates such as {first!r}, which may be day or month first; {ADVICE}"
+        )
+    return readings[0]
 
 
 def _instants(column: pd.Series, what: str) -> np.ndarray:

@@ -13,7 +13,7 @@ from stck import STCK
 from stck.cli import main
 from stck.spatial import Centroid, Distribution
 from stck.temporal import Gaussian, Triangular
-from tests.samples import ROOT, assert_close
+from tests.samples import ROOT, assert_close, run_python
 
 PLAYS = stck.read(ROOT / "data/plays.csv")
 
@@ -108,6 +108,12 @@ def test_a_warning_is_one_line(run, tmp_path):
         run("gram plays.csv -o gram.npy")[2]
         == "stck: warning: Skipped 1 rows without a position.\n"
     )
+
+
+def test_standard_output_is_utf8_in_any_locale(tmp_path):
+    (tmp_path / "a.csv").write_text("trajectory,t,x,y\nZoë,0,0,0\n", encoding="utf-8")
+    code = f"from stck.cli import main; main(['gram', {str(tmp_path / 'a.csv')!r}])"
+    assert run_python(code, PYTHONIOENCODING="ascii").stdout == "trajectory,Zoë\nZoë,1.0\n"
 
 
 def test_the_demo_runs_as_a_program():

@@ -47,6 +47,11 @@ def test_files_as_people_save_them(tmp_path, text):
     pd.testing.assert_frame_equal(read_text(tmp_path, text).to_frame(), expected, check_dtype=False)
 
 
+def test_a_column_that_turns_to_text_late_in_a_long_file_has_one_type(tmp_path):
+    text = "trajectory,t,x,y,label\n" + "a,0,0,0,01\n" * 600_000 + "b,0,0,0,van\n"
+    assert read_text(tmp_path, text).metadata["label"].tolist() == ["01", "van"]
+
+
 def test_gzip_and_parquet(tmp_path):
     expected = read_text(tmp_path, CLEAN).to_frame()
     expected.to_parquet(tmp_path / "tracks.parquet")

@@ -71,6 +71,9 @@ START = pd.Timestamp("2024-03-31 00:59:50", tz="UTC")  # the clocks in Berlin ju
         (lambda dates: dates.map(lambda date: date.value), None),
         (lambda dates: dates.map(lambda date: str(date.timestamp())), None),
         (lambda dates: dates.dt.strftime("%H:%M:%S"), None),
+        (lambda dates: dates.dt.strftime("%d/%m/%Y %H:%M:%S"), None),
+        (lambda dates: dates.dt.strftime("%m/%d/%Y %H:%M:%S"), None),
+        (lambda dates: dates.dt.strftime("%d %b %Y %H:%M:%S"), None),
         (lambda dates: dates.dt.strftime("%d/%m/%Y %H.%M.%S"), "%d/%m/%Y %H.%M.%S"),
     ],
 )
@@ -78,6 +81,11 @@ def test_the_same_instants_give_the_same_matrix(spell, time_format):
     assert_same(
         FRAME.assign(t=spell(START + pd.to_timedelta(FRAME["t"], "s"))), time_format=time_format
     )
+
+
+def test_one_late_date_settles_the_order_of_day_and_month():
+    dates = ["01/02/2024", "02/02/2024", "13/02/2024"] * 2
+    assert Trajectories.from_frame(SINGLE.assign(t=dates)).durations.tolist() == [12 * 86400] * 2
 
 
 def test_metadata_is_the_columns_constant_in_each_trajectory():
@@ -144,6 +152,8 @@ def test_without_other_columns_row_order_is_time_and_the_table_is_one_track():
         (SINGLE.assign(x=["1", "2", "3 m", "4", "5", "6"]), {}, "'x' holds '3 m'"),
         (SINGLE.assign(trajectory=[*"bbbaa", None]), {}, "'trajectory' is empty in 1 rows"),
         (SINGLE.assign(t=[0, 1, 2, 0, 1, None]), {}, "'a' has a position whose time is missing"),
+        (SINGLE.assign(t="soon"), {}, "'soon'.*time_format="),
+        (SINGLE.assign(t=["13/02/2024", "02/14/2024", "15/02/2024"] * 2), {}, "'02/14/2024'"),
         (SINGLE.assign(t="01/02/2024"), {}, "'01/02/2024'.*time_format="),
         (FRAME.drop(columns=["object", "group"]), {}, "object=.*id="),
         (np.ones((3, 4)), {}, "Expected a pandas"),
