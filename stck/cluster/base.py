@@ -45,7 +45,9 @@ class Clusterer(ClusterMixin, Estimator):
         """Validate the training input, and that the solver's copies of its matrix will fit."""
         self.__dict__.pop("labels_", None)
         data = as_distances(X) if self._is_precomputed() else as_trajectories(X)
-        n_matrices = n_copies + (not self._is_precomputed())
+        # A caller's float32 matrix is widened for the solvers that copy it.
+        is_extra = not isinstance(data, np.ndarray) or (n_copies and data.dtype != np.float64)
+        n_matrices = n_copies + bool(is_extra)
         what = f"{type(self).__name__} on {len(data):,} trajectories"
         require_memory(
             8 * n_matrices * len(data) ** 2, what, "fit on a sample, and predict the rest"

@@ -12,8 +12,8 @@ from stck.cluster.matrix import medoid_of, nearest_others
 from stck.engine.scheduler import Progress
 from stck.errors import StckError, StckWarning, is_auto, require_count
 
-# At its peak the library holds its own copy of the matrix and two working ones.
-N_COPIES = 3
+# At its peak the library holds two more matrices.
+N_COPIES = 2
 
 
 class HDBSCAN(Clusterer):

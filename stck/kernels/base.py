@@ -1,6 +1,7 @@
 """What every kernel on trajectories shares: fitting, and filling a matrix."""
 
 from abc import ABC, abstractmethod
+from copy import copy
 from typing import Any, Self
 
 import numpy as np
@@ -87,8 +88,8 @@ class Kernel(TransformerMixin, Estimator, ABC):
 
 
 def fitted(kernel: Kernel, trajectories: Trajectories) -> Kernel:
-    """The kernel as it is if it has been fitted; otherwise a copy, fitted on `trajectories`."""
-    return kernel if kernel.__sklearn_is_fitted__() else clone(kernel).fit(trajectories)
+    """A copy of the kernel, which is fitted on `trajectories` unless it was fitted before."""
+    return copy(kernel) if kernel.__sklearn_is_fitted__() else clone(kernel).fit(trajectories)
 
 
 def compute_matrix(

@@ -60,7 +60,7 @@ def test_scaling_changes_nothing_and_nor_does_shifting_if_claimed(name, data):
     # A dot product grows with the scale, while the 1 for a shared absence does not.
     kernel, tracks, times = data.draw(problems(name, gaps="linear" not in name))
     K = stck.gram(pack(tracks, times), kernel=kernel)
-    for scale in [100] if CASES[name][1] else [100, 1e-6]:
+    for scale in (100, 1e-6):
         scaled = pack([track * scale for track in tracks], [7 * t - 50 for t in times])
         assert_close(stck.gram(scaled, kernel=kernel), K)
     shifted = stck.gram(

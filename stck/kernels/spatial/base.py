@@ -63,8 +63,8 @@ class SpatialKernel(BaseEstimator):
         if len(names) < 3:
             return
         pairs = pd.unique(layout.track_of_rows() * len(names) + codes)
-        n_present = np.bincount(pairs // len(names))
-        if np.mean(2 * n_present < len(names)) > 0.5:
+        n_holding = np.bincount(pairs % len(names), minlength=len(names))
+        if np.mean(2 * n_holding < len(layout.ids)) > 0.5:
             raise StckError(
                 f"Most of the groups {listing(names)} are missing from most trajectories, which "
                 "would make them all look alike; name groups by role, "

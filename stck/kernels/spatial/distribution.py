@@ -90,19 +90,13 @@ class Distribution(SpatialKernel):
     group's value.
     """
 
+    positive_semidefinite = shift_invariant = True
+
     def __init__(
         self, sigma_min: float | str | Mapping[Any, float | str] = "auto", shrinkage: float = 0.1
     ) -> None:
         self.sigma_min = sigma_min
         self.shrinkage = shrinkage
-
-    @property
-    def positive_semidefinite(self) -> bool:
-        return True
-
-    @property
-    def shift_invariant(self) -> bool:
-        return True
 
     def fit(self, snapshots: Snapshots) -> Self:
         require_coordinates(self, snapshots)

@@ -1,4 +1,4 @@
-"""Spatial kernels for a finite set of locations: categories, or whole-number coordinates.
+"""Spatial kernels for a finite set of locations: categories, or the cells of a grid.
 
 A snapshot lists only the locations that it occupies, as pairs of fields (location, value), so cost
 and memory follow the size of a group and not the number of locations.
@@ -25,15 +25,15 @@ UNUSED = -1.0  # the location of a slot that is left over; its value is 0
 
 def _number_locations(kernel: SpatialKernel, layout: Layout) -> Ints:
     """Number each row's location, from 0 up without gaps."""
-    if (layout.positions % 1).any():
-        raise StckError(
-            f"{kernel!r} needs a finite set of locations, but these coordinates are continuous; "
-            "name a column of categories with position=, or round them to whole-numbered cells."
-        )
     numbers = np.zeros(len(layout.positions), np.int64)
     for axis in layout.positions.T:
         codes, values = pd.factorize(axis + 0.0, sort=True)  # adding 0.0 turns -0.0 into 0.0
         numbers, _ = pd.factorize(numbers * len(values) + codes, sort=True)
+    if 2 * numbers.max() >= len(numbers) and (layout.positions % 1).any():
+        raise StckError(
+            f"{kernel!r} needs a finite set of locations, but these coordinates are continuous; "
+            "name a column of categories with position=, or round them to whole-numbered cells."
+        )
     return numbers
 
 
@@ -81,13 +81,7 @@ def _counts(a: Any, b: Any) -> Any:
 
 
 class _FiniteKernel(SpatialKernel):
-    @property
-    def positive_semidefinite(self) -> bool:
-        return True
-
-    @property
-    def shift_invariant(self) -> bool:
-        return True
+    positive_semidefinite = shift_invariant = True
 
     def split(self, snapshots: Snapshots) -> Iterable[Members]:
         numbers = _number_locations(self, snapshots.layout)

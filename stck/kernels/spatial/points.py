@@ -16,13 +16,11 @@ from stck.trajectories.snapshots import Members, Snapshots
 
 
 class _PointKernel(SpatialKernel):
+    positive_semidefinite = True
+
     def __init__(self, sigma: float | str = "auto", elementary: str = "rbf") -> None:
         self.sigma = sigma
         self.elementary = elementary
-
-    @property
-    def positive_semidefinite(self) -> bool:
-        return True
 
     @property
     def shift_invariant(self) -> bool:
