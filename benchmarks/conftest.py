@@ -68,7 +68,8 @@ def compare(benchmark, record):
 
 
 def pytest_sessionfinish(session):
-    if not all(line.holds for line in LINES):
+    # The targets are set for AVX-512; with narrower vectors the table only reports.
+    if register_lanes() == 8 and not all(line.holds for line in LINES):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 

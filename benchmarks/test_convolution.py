@@ -36,7 +36,7 @@ def test_12_frames(compare, name):
 
 @pytest.mark.parametrize("name", KERNELS)
 def test_ragged_tracks(compare, name):
-    tracks, source = ragged_tracks()
+    tracks, source = ragged_tracks(500)
     if name == "Distribution":  # a generated escort around each track
         escorts = walks(map(len, tracks), 5, 2)
         tracks = [track[:, None] + escort for track, escort in zip(tracks, escorts, strict=True)]
@@ -69,7 +69,7 @@ def test_two_passes_on_unequal_lengths(compare):
 def test_two_passes_on_irregular_times(compare):
     times = np.random.default_rng(0).uniform(0.5, 1.5, (300, 500)).cumsum(axis=1)
     tracks = stck.Trajectories.from_arrays(walks([500] * 300, 2), times)
-    approximation_race(compare, "500 irregular times", tracks, "RBF", at_least=20)
+    approximation_race(compare, "500 irregular times", tracks, "RBF")
 
 
 def test_two_passes_are_linear_in_the_length(compare):

@@ -17,9 +17,10 @@ def walks(lengths, *shape, seed=0):
     ]
 
 
-def ragged_tracks():
-    """500 vehicle tracks from STCK_DATA, or generated ones of similar lengths; and their name."""
+def ragged_tracks(n):
+    """`n` vehicle tracks from STCK_DATA, or generated ones of similar lengths; and their name."""
     if folder := os.environ.get("STCK_DATA"):
-        return [track.positions for track in stck.read(Path(folder) / "vmt.parquet")[::3]], "vmt"
-    lengths = np.random.default_rng(0).lognormal(4.4, 0.5, 500).astype(int)
+        tracks = stck.read(Path(folder) / "vmt.parquet")
+        return [track.positions for track in tracks[:: len(tracks) // n]], "vmt"
+    lengths = np.random.default_rng(0).lognormal(4.4, 0.5, n).astype(int)
     return walks(lengths, 2), "generated ragged"

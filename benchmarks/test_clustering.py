@@ -1,0 +1,41 @@
+"""What clustering and the command line cost, on top of the distance matrix."""
+
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from sklearn.base import clone
+
+import stck
+from benchmarks.workloads import ragged_tracks
+
+pytestmark = pytest.mark.filterwarnings("ignore::stck.errors.StckWarning")
+
+
+@pytest.mark.parametrize("model", [stck.KMedoids(15), stck.KMedoids(), stck.HDBSCAN()], ids=repr)
+def test_fitting(compare, model):
+    tracks, source = ragged_tracks(1500)
+    labels, matrix = compare(
+        f"{model!r}, 1,500 {source} tracks",
+        lambda: model.fit_predict(tracks),
+        "distances alone",
+        lambda: stck.distances(tracks),
+        at_most=None,
+    )
+    assert (clone(model).set_params(metric="precomputed").fit_predict(matrix) == labels).all()
+
+
+def test_the_command(compare, tmp_path):
+    tracks, source = ragged_tracks(1500)
+    file, output = tmp_path / "tracks.parquet", tmp_path / "labels.csv"
+    stck.Trajectories.from_arrays(tracks).to_frame().to_parquet(file)
+    command = [sys.executable, "-m", "stck", "cluster", file, "-k", "15", "-o", output]
+    _, labels = compare(
+        f"stck cluster -k 15, 1,500 {source} tracks",
+        lambda: subprocess.run(command, check=True),
+        "the same in Python",
+        lambda: stck.KMedoids(15).fit_predict(stck.read(file)),
+        at_most=None,
+    )
+    assert (pd.read_csv(output)["cluster"] == labels).all()
