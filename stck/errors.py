@@ -4,6 +4,9 @@ import math
 from collections.abc import Collection, Iterable
 from numbers import Integral, Real
 
+# Dividing any allowed coordinate or time by this stays finite.
+SMALLEST = 1e-200
+
 
 class StckError(ValueError):
     """Input or a parameter that stck cannot use. The message names the cause."""
@@ -27,6 +30,8 @@ def listing(names: Iterable[object], limit: int = 12) -> str:
 def require_positive(name: str, value: object) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
         raise StckError(f"{name} must be a finite number above 0, not {value!r}.")
+    if float(value) < SMALLEST:
+        raise StckError(f"{name} must be at least {SMALLEST:g}, not {value!r}.")
     return float(value)
 
 

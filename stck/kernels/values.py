@@ -12,6 +12,8 @@ from stck.errors import StckError, listing
 
 # A squared distance below this share of k(P, P) + k(Q, Q) is rounding error, and becomes 0.
 ROUNDING = 1e-14
+# Within this factor of 1, the product of two values of k(P, P) neither overflows nor underflows.
+NORM_RANGE = 1e150
 
 
 @dataclass
@@ -34,9 +36,9 @@ class KernelValues:
         if not (self.normalize or self.as_distance):
             return
         self._own = self.raw.diagonal(workers)
-        if not (is_finite := np.isfinite(self._own)).all():
+        if not (is_finite := abs(self._own) < NORM_RANGE).all():
             raise self._not_finite(is_finite.argmin(), is_finite.argmin())
-        is_zero = self._own * self.scale <= self.negligible_norms
+        is_zero = self._own * self.scale <= np.maximum(self.negligible_norms, 1 / NORM_RANGE)
         if self.normalize and is_zero.any():
             raise StckError(
                 f"Trajectory {listing(self.ids[is_zero])} has a norm of zero under this kernel, so "

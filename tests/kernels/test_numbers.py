@@ -20,7 +20,7 @@ def test_identical_still_tracks_give_ones(kernel, shape):
     assert (stck.gram([np.full(shape, 0.1)] * 3, kernel=kernel) == 1).all()
 
 
-@pytest.mark.parametrize("value", [0, -1, np.nan, np.inf, "wide", None, True])
+@pytest.mark.parametrize("value", [0, -1, 1e-320, np.nan, np.inf, "wide", None, True])
 @pytest.mark.parametrize(
     ("name", "make"),
     [
@@ -172,7 +172,7 @@ def test_objectwise_needs_the_same_objects():
             stck.gram(X, Y, STCK(ObjectWise()))
 
 
-@pytest.mark.parametrize("track", [[[0, 0], [0, 0]], [[0.1, 0], [0.2, 0], [-0.3, 0]]])
+@pytest.mark.parametrize("track", [[[0, 0], [0, 0]], [[1e-90, 0]], [[0.1, 0], [0.2, 0], [-0.3, 0]]])
 def test_a_zero_norm_is_an_error(track):
     kernel = STCK(Centroid(elementary="linear"), Constant())
     with pytest.raises(StckError, match="'1' has a norm of zero"):
