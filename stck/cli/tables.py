@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from io import TextIOWrapper
 from pathlib import Path
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, TextIO
 
 from stck.engine.output import whole_or_nothing
 from stck.errors import StckError
@@ -31,16 +32,22 @@ def protect_inputs(output: Path | None, *inputs: Path | None) -> None:
         raise StckError(f"The output {output} would overwrite the input; choose another name.")
 
 
+def _writer(file: TextIO) -> Any:
+    # csv may quote only the line breaks in its own terminator, so it keeps both and we drop one.
+    rows = SimpleNamespace(write=lambda row: file.write(row.removesuffix("\r\n") + "\n"))
+    return csv.writer(rows)
+
+
 @contextmanager
 def open_table(output: Path | None) -> Iterator[Any]:
     """Yield a CSV writer."""
     if output is None:
         if isinstance(sys.stdout, TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8")
-        yield csv.writer(sys.stdout, lineterminator="\n")
+        yield _writer(sys.stdout)
         return
     with (
         whole_or_nothing(output) as partial,
         partial.open("w", encoding="utf-8", newline="") as file,
     ):
-        yield csv.writer(file, lineterminator="\n")
+        yield _writer(file)

@@ -101,6 +101,14 @@ def test_a_mistake_gives_one_line_and_status_2_and_touches_no_file(run, tmp_path
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
 
 
+@pytest.mark.parametrize("command", ["cluster odd.csv -k 2", "gram odd.csv"])
+@pytest.mark.parametrize("name", ["a\r=1+1", "a\n=1+1", "a\r\n=1+1"])
+def test_a_line_break_in_an_id_starts_no_new_row(run, tmp_path, command, name):
+    (tmp_path / "odd.csv").write_bytes(f'trajectory,t,x,y\n"{name}",0,0,0\nb,0,1,1\n'.encode())
+    assert run(f"{command} -o out.csv")[0] == 0
+    assert pd.read_csv("out.csv")["trajectory"].tolist() == [name, "b"]
+
+
 def test_a_warning_is_one_line(run, tmp_path):
     with (tmp_path / "plays.csv").open("a") as file:
         file.write("0,99,0,,,0\n")
