@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stck.arrays import Ints
+from stck.cluster.matrix import medoid_of
 from stck.errors import StckError
 
 
@@ -48,7 +49,7 @@ SOLVERS = {"fasterpam": Solver(_fasterpam, 0), "sklearn-extra": Solver(_sklearn_
 def best_partition(matrix: np.ndarray, k: int, solver: Solver, seeds: list[int]) -> Partition:
     """The lowest loss over one start per seed."""
     if k == 1:
-        return _partition(matrix, matrix.sum(axis=1).argmin(keepdims=True))
+        return _partition(matrix, np.array([medoid_of(matrix, np.arange(len(matrix)))]))
     starts = (_partition(matrix, solver.find_medoids(matrix, k, seed)) for seed in seeds)
     return min(starts, key=lambda partition: partition.loss)
 

@@ -39,7 +39,7 @@ def _total(values: Floats, start: int, stop: int) -> float:
 
 
 def all_pairs_job(spatial: Formula, temporal: Formula) -> Function:
-    lanes = min(4 * register_lanes(), 16)  # several registers at once; more would spill
+    lanes = min(4 * register_lanes(), 16)  # several registers at once, to hide latency
     similarity = product(spatial, temporal)
     place, places = viewer(spatial.width, 1), viewer(spatial.width, lanes)
     time, times = viewer(temporal.width, 1), viewer(temporal.width, lanes)

@@ -19,7 +19,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model
 
 DOUBLE = ir.DoubleType()
 INT32 = ir.IntType(32)
-# No reassociation: sums keep their order, and the rounding trick in `exp2` survives.
+# No reassociation: sums keep their order, and the rounding trick in `decay` survives.
 FLAGS = ("contract", "nsz")
 
 

@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
@@ -36,12 +36,9 @@ def whole_or_nothing(path: Path) -> Iterator[Path]:
 
 
 def _float_type(dtype: DTypeLike) -> np.dtype:
-    for allowed in (np.dtype(np.float64), np.dtype(np.float32)):
-        try:
-            if allowed == dtype:
-                return allowed
-        except TypeError:
-            break
+    with suppress(TypeError):  # not a dtype at all
+        if np.dtype(dtype) in (np.float64, np.float32):
+            return np.dtype(dtype)
     raise StckError(f"A matrix's dtype must be 'float64' or 'float32', not {dtype!r}.")
 
 

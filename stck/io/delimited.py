@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from stck.errors import StckError, listing
+from stck.errors import StckError
 from stck.trajectories.columns import Roles
 
 SEPARATORS = ",;\t|"
@@ -71,13 +71,9 @@ def _find_header(lines: list[str], find_roles: FindRoles) -> tuple[int, str, Rol
     for number, line in enumerate(lines[:MOST_TITLE_LINES]):
         for separator in SEPARATORS if line.strip() else "":
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-            names = pd.Index([cell for cell in cells if cell])
+            names = [cell for cell in cells if cell]
             try:
-                if names.has_duplicates:
-                    raise StckError(
-                        f"The column {listing(names[names.duplicated()])} appears twice."
-                    )
-                return number, separator, find_roles(list(names))
+                return number, separator, find_roles(names)
             except StckError as error:
                 failures.append((len(names), error))
     if not failures:

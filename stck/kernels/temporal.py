@@ -13,8 +13,6 @@ from stck.engine.lanes import where
 from stck.errors import require_positive
 from stck.kernels.custom import custom_formula
 
-__all__ = ["Constant", "Gaussian", "TemporalKernel", "Triangular", "Uniform"]
-
 
 class TemporalKernel(BaseEstimator):
     """Base class. Define the static method `similarity(t, s, *parameters)` for Numba."""

@@ -1,6 +1,7 @@
 """Which column of a table plays which role."""
 
 import re
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
@@ -92,6 +93,8 @@ def find_roles(
     columns: Sequence[Hashable], /, position: Position, **given: Hashable | None
 ) -> Roles:
     """Match the given names to columns, and look for the usual spellings of the others."""
+    if repeated := [name for name, count in Counter(columns).items() if count > 1]:
+        raise StckError(f"The column {listing(repeated)} appears twice.")
     roles: dict[str, Hashable | None] = {
         role: _named(columns, role, name) for role, name in given.items() if name is not None
     }

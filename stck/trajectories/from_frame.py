@@ -33,10 +33,6 @@ def to_pandas(frame: Any) -> pd.DataFrame:
             )
         frame = nw.from_native(frame)
         frame = (frame.collect() if isinstance(frame, nw.LazyFrame) else frame).to_pandas()
-    if frame.columns.has_duplicates:
-        raise StckError(
-            f"The column {listing(frame.columns[frame.columns.duplicated()])} appears twice."
-        )
     levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
     return frame.reset_index(levels) if levels else frame
 

@@ -83,6 +83,11 @@ class Layout:
     def track_of_rows(self) -> Ints:
         return owners(np.diff(self.row_offsets[self.offsets]))
 
+    def appearances(self, labels: Labels) -> tuple[Ints, Ints]:
+        """Each distinct pair of a trajectory and a label's code, trajectory by trajectory."""
+        n_names = len(labels.names)
+        return np.divmod(pd.unique(self.track_of_rows() * n_names + labels.codes), n_names)
+
     def locations(self) -> Labels:
         return Labels(self.categories or (), self.positions[:, 0].astype(np.int32))
 

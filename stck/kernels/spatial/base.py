@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.base import BaseEstimator
 
 from stck.arrays import Floats
@@ -59,11 +58,11 @@ class SpatialKernel(BaseEstimator):
     def check_training_set(self, snapshots: Snapshots) -> None:
         """Shared absence counts as similarity, which misleads when absence is the rule."""
         layout = snapshots.layout
-        names, codes = layout.groups
+        names = layout.groups.names
         if len(names) < 3:
             return
-        pairs = pd.unique(layout.track_of_rows() * len(names) + codes)
-        n_holding = np.bincount(pairs % len(names), minlength=len(names))
+        _, groups = layout.appearances(layout.groups)
+        n_holding = np.bincount(groups, minlength=len(names))
         if np.mean(2 * n_holding < len(layout.ids)) > 0.5:
             raise StckError(
                 f"Most of the groups {listing(names)} are missing from most trajectories, which "

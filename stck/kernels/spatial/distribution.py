@@ -67,7 +67,7 @@ def _floor_eigenvalues(covariances: Floats) -> tuple[Floats, Floats]:
         values = np.maximum(values, 1)
         floored = (vectors * values[:, None]) @ vectors.transpose(0, 2, 1)
         return floored.T, np.prod(values**0.25, axis=1)
-    # In the plane a closed form is twenty times quicker than `eigh`.
+    # In the plane a closed form spares one LAPACK call per snapshot.
     (xx, xy), (_, yy) = covariances
     middle, lean = (xx + yy) / 2, (xx - yy) / 2
     radius = np.sqrt(lean * lean + xy * xy)

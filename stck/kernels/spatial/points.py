@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
 from stck.arrays import Floats, offsets_of
 from stck.errors import StckError, is_auto, listing, require_choice, require_positive
@@ -81,10 +80,8 @@ class ObjectWise(_PointKernel):
         return snapshots.split(snapshots.layout.objects.among(self.objects_))
 
     def _require_same_objects(self, layout: Layout) -> None:
-        names, codes = layout.objects
-        tracks, objects = np.divmod(
-            pd.unique(layout.track_of_rows() * len(names) + codes), len(names)
-        )
+        names = layout.objects.names
+        tracks, objects = layout.appearances(layout.objects)
         is_known = np.isin(names, self.objects_)[objects]
         is_suspect = np.bincount(tracks, is_known) != len(self.objects_)
         is_suspect[tracks[~is_known]] = True
