@@ -37,3 +37,8 @@ def run_offsets(*keys: np.ndarray) -> Ints:
     for key in keys:
         is_edge[1:-1] |= key[1:] != key[:-1]
     return np.flatnonzero(is_edge)
+
+
+def first_of_the_largest(values: Floats) -> int:
+    """`argmax`, except that rounding does not break ties. The values are at least 0."""
+    return int(np.argmax(values >= values.max() * (1 - 1e-9)))

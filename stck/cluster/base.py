@@ -11,12 +11,12 @@ from stck.cluster.matrix import as_distances, row_blocks
 from stck.engine.compiler import announcing_compilation
 from stck.engine.memory import require_memory
 from stck.engine.scheduler import Progress
-from stck.kernels.base import Estimator, Kernel, fitted
-from stck.kernels.matrices import as_kernel, distances
+from stck.kernels.base import Estimator, Measure, fitted
+from stck.kernels.matrices import as_measure, distances
 from stck.kernels.stck import STCK
 from stck.trajectories import Trajectories, as_trajectories
 
-Metric = Kernel | Literal["precomputed"] | None
+Metric = Measure | Literal["precomputed"] | None
 QUERY_ENTRIES = 2**25
 
 
@@ -59,7 +59,7 @@ class Clusterer(ClusterMixin, Estimator):
             self.metric_, self.trajectories_ = None, None
             return data
         with announcing_compilation(self.progress is not False):
-            self.metric_, self.trajectories_ = fitted(as_kernel("metric", self.metric), data), data
+            self.metric_, self.trajectories_ = fitted(as_measure("metric", self.metric), data), data
         return self._distances(data, data)
 
     def _distances(self, X: Trajectories, Y: Trajectories) -> np.ndarray:

@@ -14,7 +14,7 @@ from stck.arrays import Floats, Ints
 from stck.engine.compiler import OPTIONS, Function, inline
 from stck.engine.fields import FIELDS, viewer
 from stck.engine.formula import Formula, product
-from stck.engine.lane_math import register_lanes
+from stck.engine.lane_math import loop_lanes
 from stck.engine.lanes import zero_like
 
 
@@ -39,14 +39,14 @@ def _total(values: Floats, start: int, stop: int) -> float:
 
 
 def all_pairs_job(spatial: Formula, temporal: Formula) -> Function:
-    lanes = min(4 * register_lanes(), 16)  # several registers at once, to hide latency
+    lanes = loop_lanes()
     similarity = product(spatial, temporal)
     place, places = viewer(spatial.width, 1), viewer(spatial.width, lanes)
     time, times = viewer(temporal.width, 1), viewer(temporal.width, lanes)
     number, numbers = viewer(1, 1), viewer(1, lanes)
 
     @inline
-    def add_sums(packed: Packed, job: Ints, out: Floats) -> None:
+    def add_sums(packed: Packed, job: Ints, out: Floats, cursor: Ints) -> None:
         fields, weights, time_fields, offsets = packed
         _, row_start, row_stop, first_column, stop_column, position = job
         start, stop = offsets[first_column], offsets[stop_column]

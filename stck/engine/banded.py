@@ -84,7 +84,7 @@ def banded_job(spatial: Formula, temporal: Formula) -> Function:
         return sum_lanes(total)
 
     @inline
-    def add_sums(data: tuple[Any, ...], job: Ints, out: Floats) -> None:
+    def add_sums(data: tuple[Any, ...], job: Ints, out: Floats, cursor: Ints) -> None:
         _, _, _, offsets, passes, longest, clock, slack, is_even = data
         row, piece_start, piece_stop, first_column, stop_column, position = job
         row_start, row_length = offsets[row], offsets[row + 1] - offsets[row]

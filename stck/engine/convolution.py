@@ -9,7 +9,7 @@ from stck.arrays import Floats, Ints, offsets_of, owners, ranges
 from stck.engine.all_pairs import PACKED, Packed, all_pairs_job
 from stck.engine.banded import BANDED, Budget, banded_job
 from stck.engine.formula import Formula, Term
-from stck.engine.tiles import Tile
+from stck.engine.tiles import Side, Tile
 from stck.engine.workers import Loop, Workers
 
 # A job is a piece of one trajectory against a span of others, both counted in snapshots. Pieces
@@ -30,6 +30,9 @@ def _loop(spatial: Formula, temporal: Formula, is_banded: bool) -> Loop:
 
 class Convolution:
     """The sum of `terms` times the temporal formula, averaged over pairs of snapshots."""
+
+    # A tile's scratch block stays in the processor's cache, and its list of jobs stays short.
+    side = Side(256, 2**17)
 
     def __init__(
         self,

@@ -115,6 +115,35 @@ def scratch_like(typing: Any, view: View) -> Any:
     return view(view), emit
 
 
+@intrinsic(prefer_literal=True)
+def part_of(typing: Any, view: View, start: Any, width: Any) -> Any:
+    """The view of `width` fields from `start` on. The width is a constant."""
+    kind = View(width.literal_value, view.lanes)
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
+        first = builder.bitcast(_address(context, builder, view, *values[:2]), DOUBLE.as_pointer())
+        return _make_view(
+            context, builder, kind, first, builder.extract_value(values[0], 1), values[2]
+        )
+
+    return kind(view, types.intp, types.intp), emit
+
+
+@intrinsic
+def in_registers(typing: Any, view: View) -> Any:
+    """The fields as a tuple, which no later store can change. A view of open width stays one."""
+    if view.width is None:
+        return view(view), lambda context, builder, signature, values: values[0]
+    kind = types.UniTuple(view.element, view.width)
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
+        fields = map(cgutils.intp_t, range(kind.count))
+        loaded = [load_field(context, builder, view, values[0], field) for field in fields]
+        return context.make_tuple(builder, kind, loaded)
+
+    return kind(view), emit
+
+
 @infer_global(operator.getitem)
 class _GetTyping(AbstractTemplate):
     def generic(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:

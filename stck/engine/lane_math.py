@@ -14,11 +14,12 @@ from llvmlite import ir
 from numba.core.registry import cpu_target
 from numba.extending import register_jitable
 
-from stck.engine.lanes import DOUBLE, FLAGS, INT32, call_llvm, filled, on_lanes, pick
+from stck.engine.lanes import DOUBLE, FLAGS, INT32, call_llvm, filled, like, on_lanes, pick
 
 LOG2_E = 1 / math.log(2)
 # Results stop at 2**-900: products with weights then stay clear of slow subnormal numbers.
 LARGEST_EXPONENT = 900.0
+_BIAS = 1023
 _INT64 = ir.IntType(64)
 _ALL_LANES = ir.IntType(8)(-1)
 _CURRENT_ROUNDING = INT32(4)
@@ -33,6 +34,11 @@ def register_lanes() -> int:
     return 4 if triple.startswith("x86_64") else 2
 
 
+def loop_lanes() -> int:
+    """The width of the hot loops: several registers at once, to hide latency."""
+    return min(4 * register_lanes(), 16)
+
+
 @register_jitable
 def decay(exponent: Any) -> Any:
     """2 ** -exponent, for an exponent of at least 0."""
@@ -42,6 +48,21 @@ def decay(exponent: Any) -> Any:
 def rsqrt(value: Any) -> Any:
     """1 / sqrt(value)."""
     return 1 / math.sqrt(value)
+
+
+def scaled(value: Any, exponent: Any) -> Any:
+    """value * 2 ** exponent, for a whole exponent of at most 0. Far below 2**-900 it may give 0."""
+    return value * 2.0**exponent
+
+
+def mantissa_of(value: Any) -> Any:
+    """The m in [1, 2) for which a value above 0 is m * 2 ** e; 1 for 0."""
+    return 2 * math.frexp(value)[0] or 1.0
+
+
+def exponent_of(value: Any) -> Any:
+    """That e, as a float; undefined for 0."""
+    return math.frexp(value)[1] - 1.0
 
 
 def _polynomial(builder: ir.IRBuilder, x: ir.Value, coefficients: list[float]) -> ir.Value:
@@ -65,14 +86,19 @@ def _split(builder: ir.IRBuilder, exponent: ir.Value, steps: int, degree: int) -
     # Interpolation at Chebyshev nodes is nearly minimax. The constant term keeps decay(0) at 1.
     nodes = np.cos(np.pi * (np.arange(degree) + 0.5) / degree) * 0.5 / steps
     slope = np.polynomial.polynomial.polyfit(nodes, np.expm1(-nodes / LOG2_E) / nodes, degree - 1)
-    bits = builder.bitcast(shifted, ir.VectorType(_INT64, exponent.type.count))
-    return bits, rounded, _polynomial(builder, excess, [1.0, *slope.tolist()])
+    return _bits(builder, shifted), rounded, _polynomial(builder, excess, [1.0, *slope.tolist()])
+
+
+def _masked(builder: ir.IRBuilder, instruction: str, *values: ir.Value) -> ir.Value:
+    """An AVX-512 instruction that LLVM offers only with a mask."""
+    name = f"llvm.x86.avx512.mask.{instruction}.pd.512"
+    return call_llvm(builder, name, *values, values[0], _ALL_LANES, _CURRENT_ROUNDING)
 
 
 def _decay_portable(builder: ir.IRBuilder, exponent: ir.Value) -> ir.Value:
     bits, _, mantissa = _split(builder, exponent, steps=1, degree=10)
-    scaled = builder.add(builder.bitcast(mantissa, bits.type), builder.shl(bits, filled(bits, 52)))
-    return builder.bitcast(scaled, exponent.type)
+    result = builder.add(_bits(builder, mantissa), builder.shl(bits, filled(bits, 52)))
+    return builder.bitcast(result, exponent.type)
 
 
 def _decay_avx512(builder: ir.IRBuilder, exponent: ir.Value) -> ir.Value:
@@ -85,9 +111,7 @@ def _decay_avx512(builder: ir.IRBuilder, exponent: ir.Value) -> ir.Value:
         for first in (0, 8)
     )
     entry = call_llvm(builder, "llvm.x86.avx512.vpermi2var.pd.512", low, bits, high)
-    scale = "llvm.x86.avx512.mask.scalef.pd.512"
-    power = call_llvm(builder, scale, entry, rounded, entry, _ALL_LANES, _CURRENT_ROUNDING)
-    return builder.fmul(power, mantissa, flags=FLAGS)
+    return builder.fmul(_scaled_avx512(builder, entry, rounded), mantissa, flags=FLAGS)
 
 
 def _rsqrt_portable(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
@@ -103,15 +127,55 @@ def _rsqrt_avx512(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
     return builder.fmul(estimate, _polynomial(builder, error, [1.0, 1 / 2, 3 / 8, 5 / 16]))
 
 
+def _bits(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
+    return builder.bitcast(value, like(value, _INT64))
+
+
+def scaled_by_bits(builder: ir.IRBuilder, value: ir.Value, exponent: ir.Value) -> ir.Value:
+    least = filled(exponent, -float(_BIAS))
+    exponent = builder.select(builder.fcmp_ordered(">", exponent, least), exponent, least)
+    # Adding 2**52 leaves a whole number in the lowest bits.
+    biased = _bits(builder, builder.fadd(exponent, filled(exponent, 2.0**52 + _BIAS)))
+    power = builder.bitcast(builder.shl(biased, filled(biased, 52)), value.type)
+    return builder.fmul(value, power, flags=FLAGS)
+
+
+def _scaled_avx512(builder: ir.IRBuilder, value: ir.Value, exponent: ir.Value) -> ir.Value:
+    return _masked(builder, "scalef", value, exponent)
+
+
+def mantissa_by_bits(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
+    bits = _bits(builder, value)
+    fraction = builder.and_(bits, filled(bits, 2**52 - 1))
+    return builder.bitcast(builder.or_(fraction, filled(bits, _BIAS << 52)), value.type)
+
+
+def _mantissa_avx512(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
+    return _masked(builder, "getmant", value, INT32(0))
+
+
+def exponent_by_bits(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
+    bits = _bits(builder, value)
+    biased = builder.or_(builder.lshr(bits, filled(bits, 52)), filled(bits, (_BIAS + 52) << 52))
+    return builder.fsub(builder.bitcast(biased, value.type), filled(value, 2.0**52 + _BIAS))
+
+
+def _exponent_avx512(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
+    return _masked(builder, "getexp", value)
+
+
 def _best_of(portable: Callable[..., Any], avx512: Callable[..., Any]) -> Callable[..., Any]:
-    def emit(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
-        if register_lanes() < 8 or value.type.count < 8:
-            return portable(builder, value)
-        if value.type.count == 8:
-            return avx512(builder, value)
-        lanes = list(range(value.type.count))
-        halves = (lanes[: len(lanes) // 2], lanes[len(lanes) // 2 :])
-        low, high = (emit(builder, pick(builder, value, value, half)) for half in halves)
+    def emit(builder: ir.IRBuilder, *values: ir.Value) -> ir.Value:
+        count = values[0].type.count
+        if register_lanes() < 8 or count < 8:
+            return portable(builder, *values)
+        if count == 8:
+            return avx512(builder, *values)
+        lanes = list(range(count))
+        low, high = (
+            emit(builder, *(pick(builder, value, value, half) for value in values))
+            for half in (lanes[: count // 2], lanes[count // 2 :])
+        )
         return pick(builder, low, high, lanes)
 
     return emit
@@ -131,4 +195,7 @@ def permute(builder: ir.IRBuilder, vector: ir.Value, order: ir.Value) -> ir.Valu
 
 
 on_lanes(decay, 1, _best_of(_decay_portable, _decay_avx512))
+on_lanes(scaled, 2, _best_of(scaled_by_bits, _scaled_avx512))
+on_lanes(mantissa_of, 1, _best_of(mantissa_by_bits, _mantissa_avx512))
+on_lanes(exponent_of, 1, _best_of(exponent_by_bits, _exponent_avx512))
 on_lanes(rsqrt, 1, _best_of(_rsqrt_portable, _rsqrt_avx512))

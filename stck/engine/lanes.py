@@ -38,9 +38,16 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, lanes, ir.VectorType(element, lanes.count))
 
 
-def filled(like: ir.Value, value: float) -> ir.Constant:
-    """A constant vector of the same type as `like`."""
-    return ir.Constant(like.type, [value] * like.type.count)
+def filled(model: ir.Value, value: float) -> ir.Constant:
+    """A constant of the same type as `model`, which is a vector or a number."""
+    is_vector = isinstance(model.type, ir.VectorType)
+    return ir.Constant(model.type, [value] * model.type.count if is_vector else value)
+
+
+def like(model: ir.Value, element: ir.Type) -> ir.Type:
+    """The type that has as many lanes as `model`, of another element."""
+    is_vector = isinstance(model.type, ir.VectorType)
+    return ir.VectorType(element, model.type.count) if is_vector else element
 
 
 def pick(builder: ir.IRBuilder, first: ir.Value, second: ir.Value, lanes: list[int]) -> ir.Value:
@@ -130,13 +137,13 @@ on_lanes(zero_like, 1, lambda builder, value: filled(value, 0.0))
 
 
 @intrinsic
-def lane_numbers(typing: Any, like: Lanes) -> Any:
+def lane_numbers(typing: Any, model: Lanes) -> Any:
     """0.0, 1.0, 2.0 and so on."""
 
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
-        return ir.Constant(values[0].type, [float(lane) for lane in range(like.count)])
+        return ir.Constant(values[0].type, [float(lane) for lane in range(model.count)])
 
-    return like(like), emit
+    return model(model), emit
 
 
 def _reduction(combine: Callable[..., ir.Value]) -> Any:

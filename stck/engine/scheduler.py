@@ -8,7 +8,7 @@ from typing import Literal, Protocol
 import numpy as np
 
 from stck.arrays import Floats, Ints
-from stck.engine.tiles import Tile, cross_tiles, lower_tiles
+from stck.engine.tiles import Side, Tile, cross_tiles, lower_tiles
 from stck.engine.workers import Workers
 from stck.errors import StckError
 
@@ -16,18 +16,30 @@ Progress = bool | Literal["auto"]
 QUIET_SECONDS = 2.0
 
 
+class Raw(Protocol):
+    """Packed trajectories, and a loop that compares any two runs of them."""
+
+    side: Side
+    lengths: Ints  # each trajectory's number of snapshots
+
+    def diagonal(self, workers: Workers) -> Floats:
+        """Each trajectory against itself."""
+
+    def fill(self, tile: Tile, workers: Workers) -> Floats:
+        """Return the tile's raw values."""
+
+
 class Filler(Protocol):
-    """Packed trajectories that can fill any tile of their matrix."""
+    """What turns raw values into a matrix's entries."""
 
     @property
-    def lengths(self) -> Ints:
-        """Each trajectory's number of snapshots."""
+    def raw(self) -> Raw: ...
 
     def prepare(self, workers: Workers) -> None:
         """Compute what every tile needs, such as each trajectory's norm."""
 
-    def fill(self, tile: Tile, workers: Workers) -> Floats:
-        """Return the tile's entries."""
+    def finish(self, tile: Tile, block: Floats) -> Floats:
+        """Return the tile's entries. `block` holds its raw values, and may be overwritten."""
 
 
 @contextmanager
@@ -60,7 +72,8 @@ def fill_matrix(filler: Filler, out: np.ndarray, workers: Workers, progress: Pro
     If there are as many of them as `out` has rows, each meets each. Otherwise the first ones are
     the rows and the rest are the columns.
     """
-    lengths, n_rows = filler.lengths.astype(float), len(out)
+    raw = filler.raw
+    lengths, n_rows = raw.lengths.astype(float), len(out)
     is_symmetric = n_rows == len(lengths)
     first_column = 0 if is_symmetric else n_rows
     preparation = float(np.square(lengths).sum())
@@ -76,10 +89,12 @@ def fill_matrix(filler: Filler, out: np.ndarray, workers: Workers, progress: Pro
         expect(preparation)
         filler.prepare(workers)
         for tile in (
-            lower_tiles(filler.lengths) if is_symmetric else cross_tiles(filler.lengths, n_rows)
+            lower_tiles(raw.lengths, raw.side)
+            if is_symmetric
+            else cross_tiles(raw.lengths, n_rows, raw.side)
         ):
             expect(_work_of(tile, lengths))
-            block = filler.fill(tile, workers)
+            block = filler.finish(tile, raw.fill(tile, workers))
             columns = slice(tile.columns.start - first_column, tile.columns.stop - first_column)
             if tile.is_on_diagonal:
                 block = np.where(np.tri(len(block), dtype=bool), block, block.T)

@@ -8,9 +8,12 @@ import numpy as np
 
 from stck.arrays import Ints, offsets_of
 
-# A tile's scratch block stays in the processor's cache, and its list of jobs stays short.
-SIDE = 256
-SIDE_SNAPSHOTS = 2**17
+
+class Side(NamedTuple):
+    """The most that one side of a square tile may hold."""
+
+    trajectories: int
+    snapshots: int
 
 
 class Tile(NamedTuple):
@@ -28,27 +31,27 @@ class Tile(NamedTuple):
         return self.rows.stop - self.rows.start, self.columns.stop - self.columns.start
 
 
-def _runs(lengths: Ints, start: int, stop: int, most: int) -> list[slice]:
+def _runs(lengths: Ints, start: int, stop: int, most: int, side: Side) -> list[slice]:
     offsets = offsets_of(lengths[:stop])
     cuts = [start]
     while (last := cuts[-1]) < stop:
-        full = int(np.searchsorted(offsets, offsets[last] + SIDE_SNAPSHOTS))
+        full = int(np.searchsorted(offsets, offsets[last] + side.snapshots))
         cuts.append(min(full, last + most, stop))
     return [slice(*edges) for edges in pairwise(cuts)]
 
 
-def lower_tiles(lengths: Ints) -> Iterator[Tile]:
+def lower_tiles(lengths: Ints, side: Side) -> Iterator[Tile]:
     """Cover the lower triangle of all trajectories against themselves."""
-    runs = _runs(lengths, 0, len(lengths), SIDE)
+    runs = _runs(lengths, 0, len(lengths), side.trajectories, side)
     for index, rows in enumerate(runs):
         for columns in runs[: index + 1]:
             yield Tile(rows, columns)
 
 
-def cross_tiles(lengths: Ints, n_rows: int) -> Iterator[Tile]:
+def cross_tiles(lengths: Ints, n_rows: int, side: Side) -> Iterator[Tile]:
     """Cover the first `n_rows` trajectories against the rest. A thin matrix gets long tiles."""
-    n_columns = len(lengths) - n_rows
-    column_runs = _runs(lengths, n_rows, len(lengths), SIDE**2 // min(n_rows, SIDE))
-    for rows in _runs(lengths, 0, n_rows, SIDE**2 // min(n_columns, SIDE)):
+    n_columns, most = len(lengths) - n_rows, side.trajectories
+    column_runs = _runs(lengths, n_rows, len(lengths), most**2 // min(n_rows, most), side)
+    for rows in _runs(lengths, 0, n_rows, most**2 // min(n_columns, most), side):
         for columns in column_runs:
             yield Tile(rows, columns)

@@ -4,6 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import cache
 from numbers import Integral
@@ -22,6 +23,9 @@ BATCH_SECONDS = 0.1
 # In snapshot pairs. The first batch is short even for a formula a thousand times slower than ours.
 FIRST_BATCH = 2**22
 WORTH_THREADS = 2**19
+# A job or a batch beyond these may overrun, so Python waits beside it and can cancel it.
+LONG_JOB, LONG_BATCH = 2**24, 2**31
+CANCELLED = 2**62
 
 do_job: Function  # bound by `Loop`
 
@@ -37,10 +41,22 @@ def _claim(typing: Any, cursor: Any) -> Any:
     return types.int64(cursor), emit
 
 
+@intrinsic
+def is_cancelled(typing: Any, cursor: Any) -> Any:
+    """Whether Ctrl-C was pressed. The load is atomic so that it stays inside the loop."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pointer = context.make_array(cursor)(context, builder, values[0]).data
+        value = builder.load_atomic(pointer, "monotonic", align=8)
+        return builder.icmp_signed(">=", value, value.type(CANCELLED))
+
+    return types.boolean(cursor), emit
+
+
 def _work(data: Any, jobs: Ints, cursor: Ints, out: Floats) -> None:
     job = _claim(cursor)
     while job < len(jobs):
-        do_job(data, jobs[job], out)  # noqa: F821
+        do_job(data, jobs[job], out, cursor)  # noqa: F821
         job = _claim(cursor)
 
 
@@ -80,7 +96,10 @@ def _team(data_type: Any) -> Any:
 
 
 class Loop:
-    """The compiled form of `job(data, job_row, out)`. `variant` is as for `specialise`."""
+    """The compiled form of `job(data, job_row, out, cursor)`. `variant` is as for `specialise`.
+
+    A job that may take long should return once `is_cancelled(cursor)`.
+    """
 
     def __init__(self, job: Function, data_type: Any, variant: str | None) -> None:
         arguments = (data_type, types.int64[:, ::1], types.int64[::1], types.float64[::1])
@@ -137,9 +156,11 @@ class Workers:
             stop = int(np.searchsorted(spent, spent[start] + int(self._batch)))
             stop = min(max(stop, start + n_threads), len(jobs))
             began = time.perf_counter()
-            for loop, data in tasks:
-                self._launch(loop, n_threads, data, jobs[start:stop], np.zeros(1, np.int64), out)
             done = int(spent[stop] - spent[start])
+            may_overrun = done > LONG_BATCH or costs[start:stop].max() > LONG_JOB
+            launch = self._launch_and_watch if may_overrun else self._launch
+            for loop, data in tasks:
+                launch(loop, n_threads, data, jobs[start:stop], np.zeros(1, np.int64), out)
             on_time = done * BATCH_SECONDS / max(time.perf_counter() - began, 1e-6)
             self._batch = min(on_time, 16 * self._batch)
             self.on_progress(done / spent[-1])
@@ -152,6 +173,20 @@ class Workers:
             return int(numba.get_num_threads())
         most = int(numba.config.NUMBA_NUM_THREADS)
         return min(self.n_jobs, most) if self.n_jobs > 0 else max(most + 1 + self.n_jobs, 1)
+
+    def _launch_and_watch(
+        self, loop: Loop, n_threads: int, data: Any, jobs: Ints, cursor: Ints, out: Floats
+    ) -> None:
+        """Python sees Ctrl-C only while its main thread is outside compiled code."""
+        with ThreadPoolExecutor(1) as aside:
+            try:
+                batch = aside.submit(self._launch, loop, n_threads, data, jobs, cursor, out)
+                # Without a timeout, a signal that reaches another thread would not wake this one.
+                while not wait([batch], BATCH_SECONDS).done:
+                    pass
+                batch.result()
+            finally:
+                cursor[0] = CANCELLED
 
     @staticmethod
     def _launch(loop: Loop, n_threads: int, *arguments: Any) -> None:

@@ -1,18 +1,21 @@
-"""What every kernel on trajectories shares: fitting, and filling a matrix."""
+"""What every kernel and distance on trajectories shares: fitting, and filling a matrix."""
 
 from abc import ABC, abstractmethod
 from copy import copy
-from typing import Any, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
+from stck.arrays import Floats
+from stck.engine.backends import Backend, open_backend
 from stck.engine.compiler import announcing_compilation
 from stck.engine.output import Out, open_matrix
 from stck.engine.scheduler import Filler, Progress, fill_matrix
 from stck.engine.workers import Workers
+from stck.errors import StckError
 from stck.trajectories import Trajectories, as_trajectories
 from stck.trajectories.schema import fit_schema
 from stck.trajectories.snapshots import Snapshots
@@ -38,10 +41,18 @@ class Estimator(BaseEstimator):
         return self
 
 
-class Kernel(TransformerMixin, Estimator, ABC):
-    """A scikit-learn transformer from trajectories to their kernel values with the training set."""
+class Request(NamedTuple):
+    """The matrix that trajectories are packed for."""
 
-    sampling: str
+    as_distance: bool
+    n_rows: int  # if fewer than the packed trajectories, the rest are the columns
+    backend: Backend
+
+
+class Measure(TransformerMixin, Estimator, ABC):
+    """A scikit-learn transformer from trajectories to their values with the training set."""
+
+    sampling = "frames"
 
     @property
     @abstractmethod
@@ -58,7 +69,7 @@ class Kernel(TransformerMixin, Estimator, ABC):
         """Check the parameters and freeze the "auto" ones."""
 
     @abstractmethod
-    def _pack(self, snapshots: Snapshots, as_distance: bool) -> Filler:
+    def _pack(self, snapshots: Snapshots, request: Request) -> Filler:
         """Compute the per-snapshot fields, once for the whole matrix."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -72,7 +83,7 @@ class Kernel(TransformerMixin, Estimator, ABC):
         return compute_matrix(self, X, self.trajectories_)
 
     def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
-        """The training set's Gram matrix."""
+        """The training set's own matrix."""
         return self.fit(X).transform(self.trajectories_)
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -87,13 +98,49 @@ class Kernel(TransformerMixin, Estimator, ABC):
         return snapshots
 
 
-def fitted(kernel: Kernel, trajectories: Trajectories) -> Kernel:
+class Kernel(Measure):
+    """A similarity. It has a distance of its own, too."""
+
+
+class Distance(Measure):
+    """A measure that is 0 for equal trajectories, and is no kernel."""
+
+    positive_semidefinite, shift_invariant = False, True
+
+
+SomeMeasure = TypeVar("SomeMeasure", bound=Measure)
+
+
+def require_coordinates(user: object, snapshots: Snapshots) -> Floats:
+    """The positions, which must not be categories."""
+    if snapshots.layout.categories is not None:
+        raise StckError(
+            f"{user!r} needs coordinates, but these positions are categories; "
+            "use STCK or DTW with the spatial kernel Counts, Multinomial, "
+            "or ObjectWise with the elementary kernel 'dirac'."
+        )
+    return snapshots.layout.positions
+
+
+def single_positions(measure: Measure, snapshots: Snapshots) -> Floats:
+    """The coordinates, of which each snapshot must have only one row."""
+    layout = snapshots.layout
+    if len(layout.positions) > len(layout.times):
+        crowded = np.searchsorted(layout.offsets, np.diff(layout.row_offsets).argmax(), "right") - 1
+        raise StckError(
+            f"{measure!r} takes one object per track, but {str(layout.ids[crowded])!r} has "
+            "several; use STCK, or DTW with a spatial kernel."
+        )
+    return require_coordinates(measure, snapshots)
+
+
+def fitted(kernel: SomeMeasure, trajectories: Trajectories) -> SomeMeasure:
     """A copy of the kernel, which is fitted on `trajectories` unless it was fitted before."""
     return copy(kernel) if kernel.__sklearn_is_fitted__() else clone(kernel).fit(trajectories)
 
 
 def compute_matrix(
-    kernel: Kernel,
+    kernel: Measure,
     X: Any,
     Y: Any = None,
     *,
@@ -102,8 +149,9 @@ def compute_matrix(
     dtype: DTypeLike = "float64",
     n_jobs: int | None = None,
     progress: Progress = "auto",
+    backend: str = "cpu",
 ) -> np.ndarray:
-    workers = Workers(n_jobs)
+    workers, loops = Workers(n_jobs), open_backend(backend)
     sets = [as_trajectories(data) for data in ([X] if Y is None or Y is X else [X, Y])]
     shape = len(sets[0]), len(sets[-1])
     with open_matrix(out, shape, dtype) as matrix, announcing_compilation(progress is not False):
@@ -113,7 +161,7 @@ def compute_matrix(
             snapshots = kernel._learn(sets[-1])
         if snapshots is None or len(sets) > 1:
             snapshots = kernel.schema_.conform([part.layout for part in sets])
-        filler = kernel._pack(snapshots, as_distance)
+        filler = kernel._pack(snapshots, Request(as_distance, shape[0], loops))
         del snapshots
         fill_matrix(filler, matrix, workers, progress)
     return matrix

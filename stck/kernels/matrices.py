@@ -7,27 +7,24 @@ from numpy.typing import DTypeLike
 
 from stck.engine.output import Out
 from stck.engine.scheduler import Progress
-from stck.errors import StckError, require_choice
-from stck.kernels.base import Kernel, compute_matrix
+from stck.errors import StckError
+from stck.kernels.base import Distance, Kernel, Measure, compute_matrix
 from stck.kernels.stck import STCK
 
-BACKENDS = ("cpu",)
 
-
-def as_kernel(name: str, kernel: object) -> Kernel:
-    if kernel is None:
+def as_measure(name: str, measure: object) -> Measure:
+    if measure is None:
         return STCK()
-    if not isinstance(kernel, Kernel):
+    if not isinstance(measure, Measure):
         raise StckError(
             f"{name} must be a kernel on trajectories, such as stck.STCK(spatial, temporal), "
-            f"not {kernel!r}."
+            f"not {measure!r}."
         )
-    return kernel
+    return measure
 
 
-def _matrix(kernel: Kernel, X: Any, Y: Any, backend: str, **options: Any) -> np.ndarray:
-    require_choice("backend", backend, BACKENDS)
-    if isinstance(Y, Kernel):
+def _matrix(kernel: Measure, X: Any, Y: Any, **options: Any) -> np.ndarray:
+    if isinstance(Y, Measure):
         raise StckError(
             "The second argument is a second set of trajectories; pass the kernel by name."
         )
@@ -65,14 +62,16 @@ def gram(
     >>> stck.gram([east, north]).diagonal().tolist()
     [1.0, 1.0]
     """
-    kernel = as_kernel("kernel", kernel)
-    return _matrix(kernel, X, Y, backend, out=out, dtype=dtype, n_jobs=n_jobs, progress=progress)
+    if isinstance(measure := as_measure("kernel", kernel), Distance):
+        raise StckError(f"{kernel!r} is a distance and not a kernel; use stck.distances.")
+    options = {"out": out, "dtype": dtype, "n_jobs": n_jobs, "progress": progress}
+    return _matrix(measure, X, Y, backend=backend, **options)
 
 
 def distances(
     X: Any,
     Y: Any = None,
-    metric: Kernel | None = None,
+    metric: Measure | None = None,
     *,
     out: Out = None,
     dtype: DTypeLike = "float64",
@@ -80,6 +79,9 @@ def distances(
     progress: Progress = "auto",
     backend: str = "cpu",
 ) -> np.ndarray:
-    """The kernel's own distance, sqrt(k(P, P) + k(Q, Q) - 2 k(P, Q)). Otherwise like `gram`."""
+    """`DTW`, `Hausdorff`, or a kernel's own distance, sqrt(k(P, P) + k(Q, Q) - 2 k(P, Q)).
+
+    The other parameters are those of `gram`.
+    """
     options = {"out": out, "dtype": dtype, "n_jobs": n_jobs, "progress": progress}
-    return _matrix(as_kernel("metric", metric), X, Y, backend, as_distance=True, **options)
+    return _matrix(as_measure("metric", metric), X, Y, as_distance=True, backend=backend, **options)

@@ -4,10 +4,9 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 
 from stck.engine.banded import Budget
-from stck.engine.convolution import Convolution
 from stck.engine.formula import pack
 from stck.errors import StckError, require_count
-from stck.kernels.base import Kernel
+from stck.kernels.base import Kernel, Request
 from stck.kernels.spatial import Distribution, SpatialKernel
 from stck.kernels.temporal import Constant, Gaussian, TemporalKernel
 from stck.kernels.values import KernelValues
@@ -88,19 +87,20 @@ class STCK(Kernel):
         self.spatial_.check_training_set(snapshots)
         self.longest_ = int(snapshots.layout.lengths.max())
 
-    def _pack(self, snapshots: Snapshots, as_distance: bool) -> KernelValues:
-        layout, (times, slack, is_even) = snapshots.layout, snapshots.clock
+    def _pack(self, snapshots: Snapshots, request: Request) -> KernelValues:
+        layout, (times, slack, is_even, _) = snapshots.layout, snapshots.clock
         terms, n_groups = self.spatial_.terms(snapshots)
         temporal, time_fields = self.temporal_.describe(times)
         budget = None
         if self.passes is not None and self.passes < self.longest_:
             budget = Budget(int(self.passes), self.longest_, pack([times[None]]), slack, is_even)
+        offsets = np.array(layout.offsets)
         return KernelValues(
-            raw=Convolution(terms, temporal, pack([time_fields]), np.array(layout.offsets), budget),
+            raw=request.backend.convolution(terms, temporal, pack([time_fields]), offsets, budget),
             scale=1 / n_groups,
             ids=layout.ids,
             negligible_norms=self.spatial_.negligible_norms(snapshots),
             normalize=self.normalize,
             is_definite=self.positive_semidefinite,
-            as_distance=as_distance,
+            as_distance=request.as_distance,
         )

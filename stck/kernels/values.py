@@ -1,11 +1,11 @@
-"""From raw kernel values to what was asked for: normalised values, or distances."""
+"""From raw values to what was asked for: normalised kernel values, or distances."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from stck.arrays import Floats, Ints
-from stck.engine.convolution import Convolution
+from stck.arrays import Floats
+from stck.engine.scheduler import Raw
 from stck.engine.tiles import Tile
 from stck.engine.workers import Workers
 from stck.errors import StckError, listing
@@ -14,13 +14,75 @@ from stck.errors import StckError, listing
 ROUNDING = 1e-14
 # Within this factor of 1, the product of two values of k(P, P) neither overflows nor underflows.
 NORM_RANGE = 1e150
+FAILED = "overflowed, returned NaN or raised an exception"
+
+
+def _as_distances(block: Floats, own: Floats | float) -> Floats:
+    """`own` is k(P, P) + k(Q, Q)."""
+    squares = own - 2 * block
+    squares[squares <= ROUNDING * np.abs(own)] = 0
+    return np.sqrt(squares, out=squares)
+
+
+def _require_finite(block: Floats, rows: np.ndarray, columns: np.ndarray, cause: str) -> None:
+    if not (is_finite := np.isfinite(block)).all():
+        row, column = np.argwhere(~is_finite)[0]
+        raise _not_finite(rows[row], columns[column], cause)
+
+
+def _not_finite(row: object, column: object, cause: str) -> StckError:
+    return StckError(
+        f"The kernel is not finite between trajectories {listing([row, column])}: "
+        f"its formula {cause}."
+    )
+
+
+@dataclass
+class RawValues:
+    """The raw values as they are."""
+
+    raw: Raw
+
+    def prepare(self, workers: Workers) -> None:
+        pass
+
+    def finish(self, tile: Tile, block: Floats) -> Floats:
+        return block
+
+
+@dataclass
+class SpatialCosts(RawValues):
+    """Distances that rest on a spatial kernel, whose formula may fail."""
+
+    ids: np.ndarray
+
+    def finish(self, tile: Tile, block: Floats) -> Floats:
+        cause = f"scored above 1, {FAILED}"
+        _require_finite(block, self.ids[tile.rows], self.ids[tile.columns], cause)
+        return block
+
+
+@dataclass
+class LogKernelValues:
+    """The normalised kernel, from the logarithms of its raw values."""
+
+    raw: Raw
+    as_distance: bool
+
+    def prepare(self, workers: Workers) -> None:
+        self._half_own = self.raw.diagonal(workers) / 2
+
+    def finish(self, tile: Tile, block: Floats) -> Floats:
+        block -= np.add.outer(self._half_own[tile.rows], self._half_own[tile.columns])
+        np.exp(np.minimum(block, 0, out=block), out=block)
+        return _as_distances(block, 2.0) if self.as_distance else block
 
 
 @dataclass
 class KernelValues:
-    """Fills tiles from a raw kernel, which is `raw` times `scale`."""
+    """The kernel that is `raw` times `scale`."""
 
-    raw: Convolution
+    raw: Raw
     scale: float
     ids: np.ndarray
     negligible_norms: Floats | float
@@ -28,16 +90,13 @@ class KernelValues:
     is_definite: bool
     as_distance: bool
 
-    @property
-    def lengths(self) -> Ints:
-        return self.raw.lengths
-
     def prepare(self, workers: Workers) -> None:
         if not (self.normalize or self.as_distance):
             return
         self._own = self.raw.diagonal(workers)
         if not (is_finite := abs(self._own) < NORM_RANGE).all():
-            raise self._not_finite(is_finite.argmin(), is_finite.argmin())
+            culprit = self.ids[is_finite.argmin()]
+            raise _not_finite(culprit, culprit, FAILED)
         is_zero = self._own * self.scale <= np.maximum(self.negligible_norms, 1 / NORM_RANGE)
         if self.normalize and is_zero.any():
             raise StckError(
@@ -45,11 +104,8 @@ class KernelValues:
                 "it cannot be normalised; remove it, or use normalize=False."
             )
 
-    def fill(self, tile: Tile, workers: Workers) -> Floats:
-        block = self.raw.fill(tile, workers)
-        if not (is_finite := np.isfinite(block)).all():
-            row, column = np.argwhere(~is_finite)[0]
-            raise self._not_finite(tile.rows.start + row, tile.columns.start + column)
+    def finish(self, tile: Tile, block: Floats) -> Floats:
+        _require_finite(block, self.ids[tile.rows], self.ids[tile.columns], FAILED)
         if self.normalize:
             # One root of the product makes equal trajectories score exactly 1.
             block /= np.sqrt(np.outer(self._own[tile.rows], self._own[tile.columns]))
@@ -62,12 +118,4 @@ class KernelValues:
         own: Floats | float = 2.0
         if not self.normalize:
             own = self.scale * np.add.outer(self._own[tile.rows], self._own[tile.columns])
-        squares = own - 2 * block
-        squares[squares <= ROUNDING * np.abs(own)] = 0
-        return np.sqrt(squares, out=squares)
-
-    def _not_finite(self, row: np.intp, column: np.intp) -> StckError:
-        return StckError(
-            f"The kernel is not finite between trajectories {listing(self.ids[[row, column]])}: "
-            "its formula overflowed, returned NaN or raised an exception."
-        )
+        return _as_distances(block, own)

@@ -116,3 +116,8 @@ def find_roles(
             if roles[role] is not None and _plain(roles[role]) not in ranks[0]:
                 guessed.add(roles[role])
     return Roles(position=axes, guessed=frozenset(guessed), **roles)
+
+
+def axis_names(dims: int) -> list[str]:
+    """What the coordinates are called in a table that stck writes."""
+    return list("xyz"[:dims]) if dims <= 3 else [f"x{axis}" for axis in range(dims)]

@@ -12,7 +12,7 @@ import pandas as pd
 
 from stck.arrays import Floats, Ints
 from stck.errors import StckError, listing, require_choice, require_count
-from stck.trajectories.columns import Position, find_roles
+from stck.trajectories.columns import Position, axis_names, find_roles
 from stck.trajectories.from_arrays import layout_from_arrays
 from stck.trajectories.from_frame import is_frame, layout_from_frame, to_pandas
 from stck.trajectories.layout import Layout, join
@@ -187,8 +187,7 @@ class Trajectories:
         if layout.categories is not None:
             columns["location"] = layout.locations().to_pandas()
         else:
-            axes = "xyz" if self.dims <= 3 else [f"x{axis}" for axis in range(self.dims)]
-            columns.update(zip(axes, layout.positions.T, strict=False))
+            columns.update(zip(axis_names(self.dims), layout.positions.T, strict=True))
         for name, values in self.metadata.items():
             while name in columns:
                 name = f"{name}_"

@@ -60,6 +60,10 @@ class Snapshots:
                 name, sizes > 0, offsets_of(sizes[sizes > 0]), layout.positions.take(rows, axis=0)
             )
 
+    def elapsed(self) -> Floats:
+        """For each snapshot, the time since its trajectory began."""
+        return self.clock.times * np.repeat(self.clock.durations, self.layout.lengths)
+
     @cached_property
     def _from_origin(self) -> Floats:
         return np.subtract(self.layout.positions.T, self.origin[:, None], order="C")
@@ -75,9 +79,13 @@ class Snapshots:
                 return squares <= limit
         return None
 
+    @property
+    def tame_axes(self) -> Floats:
+        """The (dims, positions) that are not wild, measured from the origin."""
+        return self._from_origin if self.is_tame is None else self._from_origin[:, self.is_tame]
+
     @cached_property
     def auto_sigma(self) -> float:
         """Half the root mean square distance of the tame positions from their mean."""
-        axes = self._from_origin if self.is_tame is None else self._from_origin[:, self.is_tame]
         # If nothing moves, every width gives the same matrix.
-        return float(np.sqrt(axes.var(axis=1).sum()) / 2) or 1.0
+        return float(np.sqrt(self.tame_axes.var(axis=1).sum()) / 2) or 1.0

@@ -25,6 +25,7 @@ class Clock(NamedTuple):
     times: Floats  # per snapshot, in [0, 1]
     slack: Floats  # per trajectory, how far the timestamps' rounding may have moved those times
     is_even: Mask  # per trajectory, whether the times are evenly spaced
+    durations: Floats  # per trajectory, before scaling
 
 
 def read_times(column: pd.Series, what: str, time_format: str | None = None) -> np.ndarray:
@@ -111,9 +112,9 @@ def ends(layout: Layout) -> tuple[np.ndarray, np.ndarray]:
 def unit_clock(layout: Layout) -> Clock:
     """Scale each trajectory's times to [0, 1]. One without duration sits at 0.5."""
     lengths, (first, last) = layout.lengths, ends(layout)
-    durations = in_seconds(last - first)
-    is_instant = durations == 0
-    durations = np.where(is_instant, 1.0, durations)
+    spans = in_seconds(last - first)
+    is_instant = spans == 0
+    durations = np.where(is_instant, 1.0, spans)
     times = in_seconds(layout.times - np.repeat(first, lengths)) / np.repeat(durations, lengths)
     times[np.repeat(is_instant, lengths)] = 0.5
 
@@ -124,4 +125,4 @@ def unit_clock(layout: Layout) -> Clock:
     slack = np.minimum(2 * rounding / durations, 1e-3 / steps) * ~is_instant + LEAST_SLACK
     grid = ranges(0, lengths) / np.repeat(steps, lengths)
     is_even = np.maximum.reduceat(abs(times - grid), layout.offsets[:-1]) <= slack
-    return Clock(np.where(np.repeat(is_even, lengths), grid, times), slack, is_even)
+    return Clock(np.where(np.repeat(is_even, lengths), grid, times), slack, is_even, spans)

@@ -26,8 +26,7 @@ def test_tiles_jobs_and_batches_change_no_bit(monkeypatch, passes):
         return [stck.gram(X, Y, kernel) for X, Y in pairs]
 
     whole = matrices()
-    monkeypatch.setattr(tiles, "SIDE", 5)
-    monkeypatch.setattr(tiles, "SIDE_SNAPSHOTS", 90)
+    monkeypatch.setattr(convolution.Convolution, "side", tiles.Side(5, 90))
     monkeypatch.setattr(convolution, "SPAN", 7)
     monkeypatch.setattr(workers, "BATCH_SECONDS", 1e-9)
     assert all((cut == uncut).all() for cut, uncut in zip(matrices(), whole, strict=True))

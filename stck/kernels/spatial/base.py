@@ -125,12 +125,3 @@ class SpatialKernel(BaseEstimator):
             for (formula, _), parts in alike.items()
         ]
         return terms, n_groups
-
-
-def require_coordinates(kernel: SpatialKernel, snapshots: Snapshots) -> None:
-    if snapshots.layout.categories is not None:
-        raise StckError(
-            f"{kernel!r} needs coordinates, but these positions are categories; "
-            "use the spatial kernel Counts, Multinomial, "
-            "or ObjectWise with the elementary kernel 'dirac'."
-        )

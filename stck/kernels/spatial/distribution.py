@@ -13,7 +13,8 @@ from stck.engine.formula import Formula
 from stck.engine.lane_math import LOG2_E, rsqrt
 from stck.engine.lanes import zero_like
 from stck.errors import StckError, is_auto, listing, require_positive
-from stck.kernels.spatial.base import Description, SpatialKernel, require_coordinates
+from stck.kernels.base import require_coordinates
+from stck.kernels.spatial.base import Description, SpatialKernel
 from stck.kernels.spatial.elementary import describe_points
 from stck.kernels.spatial.moments import centroids, mean_spacing, sample_covariances
 from stck.trajectories.snapshots import Members, Snapshots

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from stck.arrays import Floats
-from stck.engine.compiler import inline
+from stck.engine.compiler import Function, inline
 from stck.engine.formula import Formula
 from stck.engine.lane_math import LOG2_E
 from stck.engine.lanes import where, zero_like
@@ -13,23 +13,25 @@ WITH_WIDTH = ("rbf", "laplacian")
 ELEMENTARY = (*WITH_WIDTH, "linear", "dirac")
 # Up to here a formula is unrolled for its number of dimensions, with every field in a register.
 MOST_UNROLLED = 12
+# A Gaussian falls to one half this many sigmas from its centre.
+HALVING_SIGMAS = math.sqrt(2 / LOG2_E)
 
 
 @inline
-def _squared_distance(a: Any, b: Any) -> Any:
+def squared_gap(a: Any, b: Any, first_field: int) -> Any:
     total = zero_like(b[0])
-    for axis in range(len(a)):
+    for axis in range(first_field, len(a)):
         gap = a[axis] - b[axis]
         total += gap * gap
     return total
 
 
 def _rbf(a: Any, b: Any) -> Any:
-    return 1.0, _squared_distance(a, b)
+    return 1.0, squared_gap(a, b, 0)
 
 
 def _laplacian(a: Any, b: Any) -> Any:
-    return 1.0, math.sqrt(_squared_distance(a, b))
+    return 1.0, math.sqrt(squared_gap(a, b, 0))
 
 
 def dot(a: Any, b: Any) -> Any:
@@ -46,12 +48,21 @@ def _dirac(a: Any, b: Any) -> Any:
     return same, 0.0
 
 
+def _formula(function: Function, dims: int) -> Formula:
+    return Formula(function, dims if dims <= MOST_UNROLLED else None)
+
+
+def squared_distance(dims: int) -> Formula:
+    """The formula whose exponent is the squared distance."""
+    return _formula(_rbf, dims)
+
+
 def describe_points(name: str, points: Floats, sigma: float) -> tuple[Formula, Floats]:
     """The formula, and the (dims, snapshots) points in the unit that it expects."""
     function, scale = {
-        "rbf": (_rbf, math.sqrt(LOG2_E / 2) / sigma),
+        "rbf": (_rbf, 1 / (HALVING_SIGMAS * sigma)),
         "laplacian": (_laplacian, LOG2_E / sigma),
         "linear": (dot, 1.0),
         "dirac": (_dirac, 1.0),
     }[name]
-    return Formula(function, len(points) if len(points) <= MOST_UNROLLED else None), points * scale
+    return _formula(function, len(points)), points * scale

@@ -7,7 +7,8 @@ import numpy as np
 
 from stck.arrays import Floats, offsets_of
 from stck.errors import StckError, is_auto, listing, require_choice, require_positive
-from stck.kernels.spatial.base import Description, SpatialKernel, require_coordinates
+from stck.kernels.base import require_coordinates
+from stck.kernels.spatial.base import Description, SpatialKernel
 from stck.kernels.spatial.elementary import ELEMENTARY, WITH_WIDTH, describe_points
 from stck.kernels.spatial.moments import centroids
 from stck.trajectories.layout import Layout

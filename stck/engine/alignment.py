@@ -1,0 +1,102 @@
+"""Alignments between two runs of trajectories, cut into jobs for the workers."""
+
+from functools import cache
+
+import numpy as np
+
+from stck.arrays import Floats, Ints, offsets_of, owners, ranges, run_offsets
+from stck.engine.formula import Formula
+from stck.engine.lane_math import loop_lanes
+from stck.engine.recurrence import Recurrence
+from stck.engine.sweep import ITSELF, PAIRING, Pairing, sweep_job
+from stck.engine.tiles import Side, Tile
+from stck.engine.workers import Loop, Workers
+
+# A job meets one bundle with rows of about this many snapshots, which pays for interleaving it.
+ROW_SPAN = 2048
+NO_BAND = 2**40
+
+
+@cache
+def _loop(local: Formula, recurrence: Recurrence, is_banded: bool) -> Loop:
+    variant = f"sweep {local} {recurrence.step.__name__} {is_banded}" if local.is_builtin else None
+    return Loop(sweep_job(local, recurrence, is_banded), PAIRING, variant)
+
+
+class Alignment:
+    """The recurrence's value for the local formula, over paths with |i - j| <= `reach` if given."""
+
+    # The more trajectories a tile sorts, the closer the lengths in each bundle.
+    side = Side(512, 2**24)
+
+    def __init__(
+        self,
+        local: Formula,
+        recurrence: Recurrence,
+        fields: Floats,
+        offsets: Ints,
+        reach: int | None,
+    ) -> None:
+        self.lengths = np.diff(offsets)
+        self._program = local, recurrence, reach is not None
+        self._fields, self._offsets = fields, offsets
+        self._band = (
+            min(NO_BAND if reach is None else reach, NO_BAND),
+            int(recurrence.band_stretches),
+        )
+
+    def diagonal(self, workers: Workers) -> Floats:
+        tracks = self._longest_first(slice(0, len(self.lengths)))
+        values = np.empty(len(tracks))
+        self._align(self._pairing(tracks, tracks), 0, False, values, workers)
+        return values
+
+    def fill(self, tile: Tile, workers: Workers) -> Floats:
+        rows, columns = self._longest_first(tile.rows), self._longest_first(tile.columns)
+        sides = [
+            (rows, (rows - tile.rows.start) * len(columns)),
+            (columns, columns - tile.columns.start),
+        ]
+        if len(columns) < len(rows):  # the larger side fills the lanes
+            sides.reverse()
+        block = np.empty(tile.shape)
+        pairing = self._pairing(*map(np.concatenate, zip(*sides, strict=True)))
+        self._align(pairing, min(tile.shape), tile.is_on_diagonal, block.reshape(-1), workers)
+        if tile.is_on_diagonal:
+            rank = np.argsort(rows)
+            block = np.where(rank[:, None] <= rank, block, block.T)
+        return block
+
+    def _longest_first(self, run: slice) -> Ints:
+        return run.start + np.argsort(-self.lengths[run], kind="stable")
+
+    def _pairing(self, tracks: Ints, slots: Ints) -> Pairing:
+        return Pairing(self._fields, self._offsets, tracks, slots, *self._band)
+
+    def _align(
+        self, pairing: Pairing, n_rows: int, is_triangle: bool, out: Floats, workers: Workers
+    ) -> None:
+        """The first `n_rows` tracks meet the rest; with no rows, each track meets itself.
+
+        In a triangle a row need not meet the columns that rank before it.
+        """
+        lanes, lengths = loop_lanes(), self.lengths[pairing.tracks]
+        first_column = np.arange(n_rows, len(lengths), lanes)
+        stop_column = np.minimum(first_column + lanes, len(lengths))
+        if n_rows:
+            before = offsets_of(lengths[:n_rows])
+            cuts = run_offsets(before[:-1] // ROW_SPAN)
+            last = stop_column - n_rows if is_triangle else np.full_like(stop_column, n_rows)
+            n_spans = np.searchsorted(cuts, last)
+            bundle, span = owners(n_spans), ranges(0, n_spans)
+            first_column, stop_column = first_column[bundle], stop_column[bundle]
+            first_row, stop_row = cuts[span], np.minimum(cuts[span + 1], last[bundle])
+            height, tallest = before[stop_row] - before[first_row], lengths[first_row]
+        else:
+            first_row = np.full_like(first_column, ITSELF)
+            stop_row, height, tallest = first_row + 1, *[lengths[first_column]] * 2
+        longest = lengths[first_column]
+        band_width = 2 * pairing.reach + 1 + pairing.stretch * np.maximum(longest, tallest)
+        costs = lanes * (height * np.minimum(longest, band_width) + longest)
+        jobs = np.column_stack([first_row, stop_row, first_column, stop_column])
+        workers.run([(_loop(*self._program), pairing)], jobs, costs, out)

@@ -1,0 +1,127 @@
+"""The alignment loop: one trajectory against a bundle of others, with one pair in each lane.
+
+A table's cells wait for each other, so one pair cannot fill a vector. A bundle holds trajectories
+of similar lengths, interleaved, and keeps only the latest row of each table.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import types
+
+from stck.arrays import Floats, Ints
+from stck.engine.compiler import Function, inline
+from stck.engine.fields import FIELDS, in_registers, viewer
+from stck.engine.formula import Formula
+from stck.engine.lane_math import loop_lanes
+from stck.engine.lanes import zero_like
+from stck.engine.recurrence import Recurrence, band_of, next_cell
+from stck.engine.workers import is_cancelled
+
+ITSELF = -1  # as a job's first row: each trajectory of the bundle meets itself
+
+
+class Pairing(NamedTuple):
+    """A job names places in `tracks`. The value of places r and c goes to slots[r] + slots[c]."""
+
+    fields: Floats
+    offsets: Ints
+    tracks: Ints  # the rows and then the columns, each from the longest to the shortest
+    slots: Ints
+    reach: int
+    stretch: int
+
+
+PAIRING = types.NamedTuple([FIELDS, *[types.int64[::1]] * 3, types.int64, types.int64], Pairing)
+
+
+@inline
+def _aligned(width: int, size: int) -> tuple[Floats, int]:
+    """Room for fields, and the first place in it from which no load straddles two cache lines."""
+    room = np.empty((1, width, 8 * ((size // 8 + 2) | 1)))
+    return room, (-np.int64(room.ctypes.data) >> 3) & 7
+
+
+def sweep_job(local: Formula, recurrence: Recurrence, is_banded: bool) -> Function:
+    lanes, origin, blank = loop_lanes(), recurrence.origin, recurrence.blank
+    cell, finish = next_cell(local, recurrence, is_banded), inline(recurrence.finish)
+    snapshots, numbers = viewer(local.width, lanes), viewer(1, lanes)
+    one_cell, cells = viewer(len(blank), 1), viewer(len(blank), lanes)
+
+    @inline
+    def set_cells(table: Floats, place: int, values: Any) -> None:
+        target = cells(table, 0, place)
+        for part in range(len(target)):
+            target[part] = zero_like(target[part]) + values[part]
+
+    @inline
+    def sweep_row(a: Any, i: int, start: int, stop: int, band: Any, buffers: Any) -> None:
+        """The cell of column j is at place j + 1 of the table, after the border."""
+        bundle, bundle_at, table, table_at = buffers
+        diagonal = in_registers(cells(table, 0, table_at + start * lanes))
+        set_cells(table, table_at + start * lanes, blank)
+        left = in_registers(cells(table, 0, table_at + start * lanes))
+        offset = zero_like(left[0]) + (start - i)
+        for place in range(start * lanes, stop * lanes, lanes):
+            b, here = snapshots(bundle, 0, bundle_at + place), table_at + lanes + place
+            above = in_registers(cells(table, 0, here))
+            left = cell(a, b, offset, band, diagonal, above, left)
+            set_cells(table, here, left)
+            diagonal = above
+            offset += 1.0
+
+    @inline
+    def align(pairing: Pairing, job: Ints, out: Floats, cursor: Ints) -> None:
+        fields, offsets, tracks, slots, reach, stretch = pairing
+        first_row, stop_row, first_column, stop_column = job
+        width, n_used = fields.shape[1], stop_column - first_column
+        longest = offsets[tracks[first_column] + 1] - offsets[tracks[first_column]]
+        bundle, bundle_at = _aligned(width, longest * lanes)
+        table, table_at = _aligned(len(blank), (longest + 1) * lanes)
+        spread, spread_at = _aligned(width, lanes)
+        lengths = np.empty((1, 1, lanes))
+        for lane in range(lanes):
+            column = tracks[first_column + min(lane, n_used - 1)]
+            first, m = offsets[column], offsets[column + 1] - offsets[column]
+            lengths[0, 0, lane] = m
+            for field in range(width):
+                for j in range(longest):
+                    place = np.uint64(bundle_at + j * lanes + lane)
+                    bundle[0, field, place] = fields[0, field, np.uint64(first + min(j, m - 1))]
+        shortest, buffers = int(lengths[0, 0, lanes - 1]), (bundle, bundle_at, table, table_at)
+
+        is_itself = first_row == ITSELF
+        for row in range(first_row, stop_row):
+            first = offsets[tracks[row]]
+            n = longest if is_itself else offsets[tracks[row] + 1] - first
+            widening = 0 if is_itself else stretch
+            low, high = (
+                band_of(n, shortest, reach, widening)[0],
+                band_of(n, longest, reach, widening)[1],
+            )
+            band = band_of(n, numbers(lengths, 0, 0)[0], reach, widening)
+            set_cells(table, table_at, origin)
+            for j in range(1, longest + 1):
+                set_cells(table, table_at + j * lanes, blank)
+            unread = n_used
+            for i in range(n if shortest - n <= high and longest - n >= low else 0):
+                if is_itself:
+                    a = snapshots(bundle, 0, bundle_at + i * lanes)
+                else:
+                    a = snapshots(spread, 0, spread_at)
+                    for field in range(len(a)):
+                        a[field] = zero_like(a[field]) + fields[0, field, np.uint64(first + i)]
+                start, stop = max(i + low, 0), min(i + high + 1, longest)
+                sweep_row(in_registers(a), i, start, stop, band, buffers)
+                while is_itself and unread and lengths[0, 0, unread - 1] == i + 1:
+                    unread -= 1
+                    last = one_cell(table, 0, table_at + (i + 1) * lanes + unread)
+                    out[slots[first_column + unread]] = finish(last)
+                if is_cancelled(cursor):
+                    return
+            for lane in range(unread):
+                # Left of the band, the table holds the blanks that began each row.
+                last = one_cell(table, 0, table_at + int(lengths[0, 0, lane]) * lanes + lane)
+                out[slots[row] + slots[first_column + lane]] = finish(last)
+
+    return align

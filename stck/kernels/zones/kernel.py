@@ -1,0 +1,122 @@
+"""The global alignment kernel on zone strings."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from stck.arrays import Floats, Ints
+from stck.engine.scheduler import Filler
+from stck.errors import StckError, is_auto, require_choice, require_count
+from stck.kernels.base import Kernel, Request, single_positions
+from stck.kernels.gak import global_alignment
+from stck.kernels.spatial.elementary import HALVING_SIGMAS
+from stck.kernels.values import LogKernelValues
+from stck.kernels.zones.local import describe_zones
+from stck.kernels.zones.partition import partition
+from stck.kernels.zones.strings import Strings, spell, velocities
+from stck.trajectories import as_trajectories
+from stck.trajectories.columns import axis_names
+from stck.trajectories.snapshots import Snapshots
+
+ZONES = ("centroid", "dirac", "border")
+AUTO_ZONES, MOST_ZONES = 32, 5000
+# As a share of the zones' spacing, how far past a border a track must be to have crossed it.
+HYSTERESIS = 0.1
+
+
+class ZoneKernel(Kernel):
+    """Aligns the strings of zones that two tracks cross, as `GAK` aligns positions.
+
+    `fit` cuts the scene into boxes, small where the training tracks are dense.
+
+    Parameters
+    ----------
+    n_zones : "auto" is 32, or the number of distinct positions if that is less.
+    zones : how alike two zones are. "centroid" is a Gaussian of the distance between their
+        centroids. "dirac" is 1 for the same zone and else 0. "border" also gives neighbours their
+        shared border over twice the longest perimeter.
+    speed_shape : also compare the velocities within the zones, by a Gaussian.
+    band : as for `GAK`, counted in symbols.
+
+    Attributes
+    ----------
+    zones_ : a table of each zone's centroid, edges and number of training points.
+    n_zones_, sigma_ : their number, and twice the median spacing of neighbours' centroids.
+    speed_sigma_ : with `speed_shape`, the median size of the training symbols' velocities.
+
+    Examples
+    --------
+    >>> import stck
+    >>> east, west = [[0, 0], [1, 0], [8, 0], [9, 0]], [[9, 0], [0, 0]]
+    >>> kernel = stck.ZoneKernel(n_zones=2).fit([east, west])
+    >>> [string.tolist() for string in kernel.strings([east, west])]
+    [[0, 1], [1, 0]]
+    """
+
+    positive_semidefinite = shift_invariant = True
+
+    def __init__(
+        self,
+        n_zones: int | str = "auto",
+        zones: str = "centroid",
+        speed_shape: bool = False,
+        band: int | None = None,
+    ) -> None:
+        self.n_zones = n_zones
+        self.zones = zones
+        self.speed_shape = speed_shape
+        self.band = band
+
+    def strings(self, X: Any) -> list[Ints]:
+        """For each track, the zones that it crosses in turn, as rows of `zones_`."""
+        check_is_fitted(self)
+        _, strings = self._spell(self.schema_.conform([as_trajectories(X).layout]))
+        return np.split(strings.symbols, strings.offsets[1:-1])
+
+    @property
+    def zones_(self) -> pd.DataFrame:
+        check_is_fitted(self)
+        scene, origin, columns = self.partition_, self.schema_.origin, {}
+        for suffix, values in (("", scene.centroids), ("_min", scene.lower), ("_max", scene.upper)):
+            names = (name + suffix for name in axis_names(len(origin)))
+            columns.update(zip(names, (values + origin).T, strict=True))
+        return pd.DataFrame(columns).assign(n_points=scene.sizes).rename_axis("zone")
+
+    def _fit(self, snapshots: Snapshots) -> None:
+        single_positions(self, snapshots)
+        require_choice("zones", self.zones, ZONES)
+        if self.band is not None:
+            require_count("band", self.band)
+        wanted = AUTO_ZONES if is_auto(self.n_zones) else require_count("n_zones", self.n_zones)
+        if wanted > MOST_ZONES:
+            raise StckError(f"n_zones must be at most {MOST_ZONES:,}, not {wanted:,}.")
+        self.partition_ = partition(snapshots.tame_axes, wanted)
+        self.n_zones_, self.sigma_ = len(self.partition_.sizes), 2 * self.partition_.spacing()
+        if self.n_zones_ < wanted and not is_auto(self.n_zones):
+            raise StckError(
+                f"Cannot make {wanted} zones from only {self.n_zones_} distinct positions; "
+                "lower n_zones."
+            )
+        if self.speed_shape:
+            points, strings = self._spell(snapshots)
+            speeds = np.linalg.norm(velocities(points, snapshots.elapsed(), strings), axis=0)
+            self.speed_sigma_ = float(np.median(speeds[speeds > 0])) if speeds.any() else 1.0
+
+    def _spell(self, snapshots: Snapshots) -> tuple[Floats, Strings]:
+        points = np.subtract(single_positions(self, snapshots), snapshots.origin, order="C")
+        offsets, margin = np.array(snapshots.layout.offsets), HYSTERESIS * self.sigma_ / 2
+        return points, spell(points, offsets, self.partition_, margin)
+
+    def _pack(self, snapshots: Snapshots, request: Request) -> Filler:
+        points, strings = self._spell(snapshots)
+        motion = np.empty((0, len(strings.symbols)))
+        if self.speed_shape:
+            motion = velocities(points, snapshots.elapsed(), strings)
+            motion = motion / (HALVING_SIGMAS * self.speed_sigma_)
+        unit = HALVING_SIGMAS * self.sigma_
+        local, by_zone = describe_zones(self.zones, self.partition_, unit, len(motion))
+        fields = np.vstack([by_zone[:, strings.symbols], motion])
+        raw = global_alignment(local, fields, strings.offsets, self.band, request)
+        return LogKernelValues(raw, request.as_distance)
