@@ -1,7 +1,8 @@
-"""Compare and cluster trajectories with spatio-temporal convolution kernels."""
+"""Compare, cluster and screen trajectories with fast convolution and alignment kernels."""
 
 from stck import datasets, spatial, temporal
-from stck.cluster import HDBSCAN, KMedoids
+from stck.anomaly import AnomalyDetector
+from stck.cluster import HDBSCAN, DivisiveClustering, KMedoids, MultinomialMixture
 from stck.errors import MatrixTooLargeError, StckError, StckWarning
 from stck.io import read
 from stck.kernels.dtw import DTW
@@ -19,9 +20,12 @@ __all__ = [
     "GAK",
     "HDBSCAN",
     "STCK",
+    "AnomalyDetector",
+    "DivisiveClustering",
     "Hausdorff",
     "KMedoids",
     "MatrixTooLargeError",
+    "MultinomialMixture",
     "StckError",
     "StckWarning",
     "Trajectories",

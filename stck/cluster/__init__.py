@@ -1,6 +1,8 @@
-"""Clustering, as thin estimators over a distance matrix."""
+"""Clustering, as thin estimators over a distance matrix or bags of words."""
 
+from stck.cluster.divisive import DivisiveClustering
 from stck.cluster.hdbscan import HDBSCAN
 from stck.cluster.kmedoids import KMedoids
+from stck.cluster.mixture import MultinomialMixture
 
-__all__ = ["HDBSCAN", "KMedoids"]
+__all__ = ["HDBSCAN", "DivisiveClustering", "KMedoids", "MultinomialMixture"]

@@ -7,7 +7,8 @@ from typing import Any, Self
 import numpy as np
 
 from stck.arrays import Ints
-from stck.cluster.base import Clusterer, Metric
+from stck.cluster.base import MatrixClusterer
+from stck.cluster.learner import Metric
 from stck.cluster.matrix import medoid_of, nearest_others
 from stck.engine.scheduler import Progress
 from stck.errors import StckError, StckWarning, is_auto, require_count
@@ -16,15 +17,16 @@ from stck.errors import StckError, StckWarning, is_auto, require_count
 N_COPIES = 2
 
 
-class HDBSCAN(Clusterer):
+class HDBSCAN(MatrixClusterer):
     """Finds dense clusters of any number and shape, and labels what lies between them -1.
 
     Parameters
     ----------
-    metric : a kernel, whose own distance is used; None for `STCK()`; or "precomputed" distances.
+    metric : a kernel, whose own distance is used; `DTW` or `Hausdorff`; None for `STCK()`; or
+        "precomputed" distances.
     min_cluster_size : "auto" is the natural logarithm of the number of trajectories, rounded, and
         at least 5. A trajectory's core distance is the distance to this many neighbours.
-    n_jobs, progress : as for `stck.gram`.
+    n_jobs, progress, backend : as for `stck.gram`.
 
     Attributes
     ----------
@@ -41,11 +43,13 @@ class HDBSCAN(Clusterer):
         *,
         n_jobs: int | None = None,
         progress: Progress = "auto",
+        backend: str = "cpu",
     ) -> None:
         self.metric = metric
         self.min_cluster_size = min_cluster_size
         self.n_jobs = n_jobs
         self.progress = progress
+        self.backend = backend
 
     def fit(self, X: Any, y: Any = None) -> Self:
         import hdbscan

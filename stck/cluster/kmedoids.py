@@ -6,25 +6,27 @@ from typing import Any, Self
 from sklearn.utils import check_random_state
 
 from stck.arrays import Ints
-from stck.cluster.base import Clusterer, Metric
+from stck.cluster.base import MatrixClusterer, too_few_shapes
 from stck.cluster.choose_k import CRITERIA, MOST_CLUSTERS, choose_k
+from stck.cluster.learner import Metric
 from stck.cluster.matrix import count_distinct
 from stck.cluster.solvers import SOLVERS, best_partition
 from stck.engine.scheduler import Progress
 from stck.errors import StckError, is_auto, require_choice, require_count
 
 
-class KMedoids(Clusterer):
+class KMedoids(MatrixClusterer):
     """Clusters around real trajectories, so as to minimise the total distance to them.
 
     Parameters
     ----------
     n_clusters : a number, or "auto" to try 2 to 30 and choose by `criterion`.
-    metric : a kernel, whose own distance is used; None for `STCK()`; or "precomputed" distances.
+    metric : a kernel, whose own distance is used; `DTW` or `Hausdorff`; None for `STCK()`; or
+        "precomputed" distances.
     criterion : "silhouette", "hartigan" or "consistency".
     solver : "fasterpam" or "sklearn-extra".
     n_init, random_state : the lowest loss of this many seeded starts is kept.
-    n_jobs, progress : as for `stck.gram`.
+    n_jobs, progress, backend : as for `stck.gram`.
 
     Attributes
     ----------
@@ -53,6 +55,7 @@ class KMedoids(Clusterer):
         random_state: Any = 0,
         n_jobs: int | None = None,
         progress: Progress = "auto",
+        backend: str = "cpu",
     ) -> None:
         self.n_clusters = n_clusters
         self.metric = metric
@@ -62,6 +65,7 @@ class KMedoids(Clusterer):
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.progress = progress
+        self.backend = backend
 
     def fit(self, X: Any, y: Any = None) -> Self:
         k = None if is_auto(self.n_clusters) else require_count("n_clusters", self.n_clusters)
@@ -80,10 +84,7 @@ class KMedoids(Clusterer):
         matrix = self._training_distances(data)
         n_distinct = count_distinct(matrix, k or MOST_CLUSTERS)
         if n_distinct < (k or 2):
-            raise StckError(
-                f"Cannot {goal}: the {len(data)} trajectories have only {n_distinct} distinct "
-                f"shapes; ask for at most {n_distinct} clusters."
-            )
+            raise too_few_shapes(goal, len(data), n_distinct)
         solve = cache(lambda k: best_partition(matrix, k, solver, seeds))
         self.scores_: dict[int, float] = {}
         if k is None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from stck.arrays import Ints
+from stck.arrays import Floats, Ints
 from stck.errors import StckError
 
 BLOCK_ENTRIES = 2**20
@@ -18,14 +18,14 @@ def row_blocks(n_rows: int, n_columns: int, entries: int = BLOCK_ENTRIES) -> Ite
     return (slice(start, start + step) for start in range(0, n_rows, step))
 
 
-def as_distances(data: Any, n_columns: int | None = None) -> np.ndarray:
-    """A caller's matrix: square, or with `n_columns` columns. Floats are not copied."""
+def as_matrix(data: Any, n_columns: int | None = None) -> np.ndarray:
+    """A caller's matrix: symmetric, or with `n_columns` columns. Floats are not copied."""
     try:
         matrix = np.asarray(data)
         if matrix.dtype not in (np.float32, np.float64):
             matrix = matrix.astype(np.float64)
     except (TypeError, ValueError):
-        raise StckError("metric='precomputed' needs a matrix of distances.") from None
+        raise StckError("'precomputed' needs a matrix of numbers.") from None
     if matrix.ndim != 2 or matrix.size == 0 or matrix.shape[1] != (n_columns or len(matrix)):
         expected = (
             f"have one column for each of the {n_columns} training trajectories"
@@ -33,18 +33,41 @@ def as_distances(data: Any, n_columns: int | None = None) -> np.ndarray:
             else "be square"
         )
         raise StckError(f"A precomputed matrix must {expected}, but its shape is {matrix.shape}.")
-    if not 0 <= matrix.min() <= (largest := matrix.max()) < np.inf:
-        raise StckError("A precomputed matrix must hold distances: finite, and not below 0.")
-    if n_columns is None:
-        if matrix.diagonal().max() > NOISE * largest:
-            raise StckError(
-                "A precomputed matrix must hold distances, with zeros on its diagonal; "
-                "use stck.distances, not stck.gram."
-            )
-        for rows in row_blocks(*matrix.shape):
-            if abs(matrix[rows] - matrix[:, rows].T).max() > NOISE * largest:
-                raise StckError("A precomputed matrix must be symmetric.")
+    if not np.isfinite(largest := np.maximum(matrix.max(), -matrix.min())):
+        raise StckError("A precomputed matrix must be finite.")
+    for rows in row_blocks(*matrix.shape) if n_columns is None else ():
+        if abs(matrix[rows] - matrix[:, rows].T).max() > NOISE * largest:
+            raise StckError("A precomputed matrix must be symmetric.")
     return matrix
+
+
+def as_distances(data: Any, n_columns: int | None = None) -> np.ndarray:
+    matrix = as_matrix(data, n_columns)
+    if matrix.min() < 0:
+        raise StckError("A precomputed matrix must hold distances, none of them below 0.")
+    if n_columns is None and matrix.diagonal().max() > NOISE * matrix.max():
+        raise StckError(
+            "A precomputed matrix must hold distances, with zeros on its diagonal; "
+            "use stck.distances, not stck.gram."
+        )
+    return matrix
+
+
+def kernel_distances(gram: np.ndarray, norms: Floats, is_square: bool = False) -> Floats:
+    """Distances from kernel values, given k(c, c) for each column.
+
+    For new rows k(s, s) is taken as 1, or as much more as keeps the squares from going below 0.
+    That is right for a normalised kernel, and otherwise still tells which mean is the nearest.
+    """
+    squares = np.multiply(gram, -2, dtype=np.float64)
+    squares += norms
+    squares += norms[:, None] if is_square else np.maximum(-squares.min(axis=1, keepdims=True), 1)
+    if squares.min() < -NOISE * abs(norms).max():
+        raise StckError(
+            "A precomputed kernel must be a positive semi-definite Gram matrix; "
+            "use stck.gram, not stck.distances."
+        )
+    return np.sqrt(squares.clip(0, out=squares), out=squares)
 
 
 def count_distinct(matrix: np.ndarray, enough: int) -> int:

@@ -36,7 +36,7 @@ PAIRING = types.NamedTuple([FIELDS, *[types.int64[::1]] * 3, types.int64, types.
 
 
 @inline
-def _aligned(width: int, size: int) -> tuple[Floats, int]:
+def _aligned(width: int, size: int) -> tuple[Floats, Any]:
     """Room for fields, and the first place in it from which no load straddles two cache lines."""
     room = np.empty((1, width, 8 * ((size // 8 + 2) | 1)))
     return room, (-np.int64(room.ctypes.data) >> 3) & 7

@@ -23,6 +23,15 @@ def as_measure(name: str, measure: object) -> Measure:
     return measure
 
 
+def require_true_kernel(user: str, measure: Measure) -> Measure:
+    if not measure.positive_semidefinite:
+        raise StckError(
+            f"{user} needs a positive semi-definite kernel, which {measure!r} is not; "
+            "use exact STCK, GAK or ZoneKernel."
+        )
+    return measure
+
+
 def _matrix(kernel: Measure, X: Any, Y: Any, **options: Any) -> np.ndarray:
     if isinstance(Y, Measure):
         raise StckError(

@@ -77,6 +77,11 @@ class Layout:
         dims = self.positions.shape[1]
         return f"{dims}-dimensional positions" if self.categories is None else "categories"
 
+    @property
+    def is_single(self) -> bool:
+        """Whether each snapshot is one object, with coordinates."""
+        return len(self.positions) == len(self.times) and self.categories is None
+
     def snapshot_of_rows(self) -> Ints:
         return owners(np.diff(self.row_offsets))
 

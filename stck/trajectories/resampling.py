@@ -62,15 +62,23 @@ def _same_object(layout: Layout, rows: Ints, snapshots: Ints) -> tuple[Ints, Mas
     return found, keys[found] == wanted
 
 
+def moves(layout: Layout) -> tuple[Floats, Mask]:
+    """Each row's step since the snapshot before, and whether its object was in that one."""
+    snapshots = layout.snapshot_of_rows()
+    partners, is_there = _same_object(layout, np.arange(len(snapshots)), snapshots - 1)
+    is_there &= snapshots > layout.offsets[layout.track_of_rows()]
+    return (layout.positions - layout.positions.take(partners, axis=0)) * is_there[
+        :, None
+    ], is_there
+
+
 def _share_of_path(layout: Layout, clock: Floats) -> Floats:
     """How much of its path a trajectory has covered at each snapshot; time, if it never moves."""
     if layout.categories is not None:
         raise StckError("Categories have no distance to resample by; resample by 'time'.")
-    snapshots = layout.snapshot_of_rows()
-    partners, is_there = _same_object(layout, np.arange(len(snapshots)), snapshots - 1)
-    moves = np.linalg.norm(layout.positions - layout.positions[partners], axis=1) * is_there
-    steps = np.bincount(snapshots, moves) / np.maximum(np.bincount(snapshots, is_there), 1)
-    steps[layout.offsets[:-1]] = 0
+    snapshots, (vectors, is_there) = layout.snapshot_of_rows(), moves(layout)
+    totals = np.bincount(snapshots, np.linalg.norm(vectors, axis=1))
+    steps = totals / np.maximum(np.bincount(snapshots, is_there), 1)
     covered = pd.Series(steps).groupby(owners(layout.lengths)).cumsum().to_numpy()
     total = np.repeat(covered[layout.offsets[1:] - 1], layout.lengths)
     return np.asarray(np.divide(covered, total, out=clock.copy(), where=total > 0))

@@ -14,14 +14,13 @@ from stck.kernels.gak import global_alignment
 from stck.kernels.spatial.elementary import HALVING_SIGMAS
 from stck.kernels.values import LogKernelValues
 from stck.kernels.zones.local import describe_zones
-from stck.kernels.zones.partition import partition
+from stck.kernels.zones.partition import AUTO_ZONES, partition, require_zone_count
 from stck.kernels.zones.strings import Strings, spell, velocities
 from stck.trajectories import as_trajectories
 from stck.trajectories.columns import axis_names
 from stck.trajectories.snapshots import Snapshots
 
 ZONES = ("centroid", "dirac", "border")
-AUTO_ZONES, MOST_ZONES = 32, 5000
 # As a share of the zones' spacing, how far past a border a track must be to have crossed it.
 HYSTERESIS = 0.1
 
@@ -78,7 +77,8 @@ class ZoneKernel(Kernel):
     @property
     def zones_(self) -> pd.DataFrame:
         check_is_fitted(self)
-        scene, origin, columns = self.partition_, self.schema_.origin, {}
+        scene, origin = self.partition_, self.schema_.origin
+        columns: dict[str, Floats] = {}
         for suffix, values in (("", scene.centroids), ("_min", scene.lower), ("_max", scene.upper)):
             names = (name + suffix for name in axis_names(len(origin)))
             columns.update(zip(names, (values + origin).T, strict=True))
@@ -89,9 +89,7 @@ class ZoneKernel(Kernel):
         require_choice("zones", self.zones, ZONES)
         if self.band is not None:
             require_count("band", self.band)
-        wanted = AUTO_ZONES if is_auto(self.n_zones) else require_count("n_zones", self.n_zones)
-        if wanted > MOST_ZONES:
-            raise StckError(f"n_zones must be at most {MOST_ZONES:,}, not {wanted:,}.")
+        wanted = AUTO_ZONES if is_auto(self.n_zones) else require_zone_count(self.n_zones)
         self.partition_ = partition(snapshots.tame_axes, wanted)
         self.n_zones_, self.sigma_ = len(self.partition_.sizes), 2 * self.partition_.spacing()
         if self.n_zones_ < wanted and not is_auto(self.n_zones):

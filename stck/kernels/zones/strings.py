@@ -47,10 +47,19 @@ def _zones_of(
     return zones
 
 
+def _follow(points: Floats, offsets: Ints, scene: Partition, margin: float) -> Ints:
+    tree = scene.cut_axes, scene.cut_places, scene.children
+    return _zones_of(points, offsets, tree, scene.lower - margin, scene.upper + margin)
+
+
+def locate(points: Floats, scene: Partition) -> Ints:
+    """The zone that holds each point."""
+    return _follow(points, np.arange(len(points) + 1), scene, 0.0)
+
+
 def spell(points: Floats, offsets: Ints, scene: Partition, margin: float) -> Strings:
     """One symbol per run in a zone. The margin keeps a track along a border from flickering."""
-    tree = scene.cut_axes, scene.cut_places, scene.children
-    zones = _zones_of(points, offsets, tree, scene.lower - margin, scene.upper + margin)
+    zones = _follow(points, offsets, scene, margin)
     runs = run_offsets(zones, owners(np.diff(offsets)))
     return Strings(zones[runs[:-1]], np.searchsorted(runs, offsets), runs)
 
