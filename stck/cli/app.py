@@ -12,6 +12,7 @@ from cyclopts import App, CycloptsError
 import stck
 from stck.cli.cluster import cluster
 from stck.cli.demo import demo
+from stck.cli.detect import detect
 from stck.cli.gram import gram
 from stck.cli.options import flag
 
@@ -24,8 +25,10 @@ KEYWORD = re.compile(
 def _say(message: object) -> None:
     """Print on one line, with Python's keyword arguments spelled as options."""
     text = KEYWORD.sub(
-        lambda match: flag({"out": "output"}.get(match[1], match[1])) + (" '" if match[2] else ""),
-        str(message).replace("normalize=False", "--no-normalize"),
+        lambda match: flag(match[1]) + (" '" if match[2] else ""),
+        str(message)
+        .replace("normalize=False", "--no-normalize")
+        .replace("use stck.distances", "add --distances"),
     )
     print("stck:", *text.splitlines(), file=sys.stderr)
 
@@ -37,7 +40,7 @@ def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
     app = App(name="stck", help=stck.__doc__, version=stck.__version__)
-    for command in (cluster, gram, demo):
+    for command in (cluster, detect, gram, demo):
         app.command(command)
     try:
         with warnings.catch_warnings(action="always", category=stck.StckWarning):

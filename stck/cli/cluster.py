@@ -8,11 +8,17 @@ import numpy as np
 from cyclopts import Parameter
 
 import stck
-from stck.cli.options import Columns, KernelOptions, Running, build, number_or_auto
-from stck.cli.tables import as_text, open_table, protect_inputs
+from stck.cli.kernels import KernelOptions
+from stck.cli.options import Columns, Running, build, number_or_auto
+from stck.cli.tables import as_text, open_table, protect_inputs, require_csv
 from stck.errors import StckError
 
-METHODS = {"kmedoids": stck.KMedoids, "hdbscan": stck.HDBSCAN}
+METHODS = {
+    "kmedoids": stck.KMedoids,
+    "hdbscan": stck.HDBSCAN,
+    "divisive": stck.DivisiveClustering,
+    "mixture": stck.MultinomialMixture,
+}
 
 
 def cluster(
@@ -21,10 +27,11 @@ def cluster(
     *,
     n_clusters: Annotated[str | None, Parameter(name=["--n-clusters", "-k"])] = None,
     output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
-    method: Literal["kmedoids", "hdbscan"] = "kmedoids",
+    method: Literal["kmedoids", "hdbscan", "divisive", "mixture"] = "kmedoids",
     criterion: Literal["silhouette", "hartigan", "consistency"] | None = None,
     solver: Literal["fasterpam", "sklearn-extra"] | None = None,
     min_cluster_size: int | None = None,
+    max_mse: float | None = None,
     columns: Columns = Columns(),
     kernel: KernelOptions = KernelOptions(),
     running: Running = Running(),
@@ -36,29 +43,39 @@ def cluster(
     file
         A CSV or Parquet file, with one row per object and instant.
     n_clusters
-        kmedoids: the number of clusters. By default the criterion chooses it.
+        The number of clusters. By default kmedoids and divisive choose it.
     output
         A CSV file. Without it, the result goes to standard output.
     method
-        hdbscan finds the number of clusters itself, and labels noise -1.
+        hdbscan finds the number of clusters itself, and labels noise -1. divisive splits by kernel
+        PCA. mixture fits bags of positions and directions, and takes no kernel.
     criterion
         kmedoids: how to choose the number of clusters; silhouette by default.
     solver
         kmedoids: the library that finds the medoids; fasterpam by default.
     min_cluster_size
         hdbscan: the size of the smallest cluster.
+    max_mse
+        divisive: stop at this mean squared error.
     """
     protect_inputs(output, file)
-    if output is not None and output.suffix.lower() in (".npy", ".parquet", ".xlsx", ".gz"):
-        raise StckError(f"The labels are written as CSV, so {output} needs another suffix.")
+    require_csv(output)
+    count = number_or_auto("-k", n_clusters, int)
+    if method == "mixture":
+        if kernel != KernelOptions():
+            raise StckError("The kernel's options do not apply to --method mixture.")
+        measure = {}
+    else:
+        measure = {"kernel" if method == "divisive" else "metric": kernel.build()}
     model = build(
         METHODS[method],
         f"--method {method}",
-        n_clusters=number_or_auto("-k", n_clusters, int),
+        n_clusters=None if count == "auto" and method == "divisive" else count,
         criterion=criterion,
         solver=solver,
         min_cluster_size=min_cluster_size,
-        metric=kernel.build(),
+        max_mse=max_mse,
+        **measure,
         **running.keywords(),
     )
     with open_table(output) as table:

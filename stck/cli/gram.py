@@ -1,12 +1,15 @@
 """`stck gram`."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Literal
 
+import numpy as np
 from cyclopts import Parameter
 
 import stck
-from stck.cli.options import Columns, KernelOptions, Running
+from stck.cli.kernels import KernelOptions
+from stck.cli.options import Columns, Running
 from stck.cli.tables import as_text, open_table, protect_inputs
 from stck.errors import StckError
 
@@ -18,6 +21,7 @@ def gram(
     *,
     output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
     dtype: Literal["float64", "float32"] = "float64",
+    distances: bool = False,
     columns: Columns = Columns(),
     kernel: KernelOptions = KernelOptions(),
     running: Running = Running(),
@@ -34,18 +38,22 @@ def gram(
         A .npy or .csv file. Without it, CSV goes to standard output.
     dtype
         The precision of the result.
+    distances
+        Write distances: the kernel's own, or those of dtw or hausdorff.
     """
     protect_inputs(output, file, other)
     if output is not None and output.suffix not in (".npy", ".csv"):
         raise StckError(f"The output must be a .npy or a .csv file, not {output}.")
-    options = {"kernel": kernel.build(), "dtype": dtype, **running.keywords()}
+    compute: Callable[..., np.ndarray] = stck.distances if distances else stck.gram
+    measure = kernel.build()
+    options = {"dtype": dtype, **running.keywords()}
     X = columns.read(file)
     Y = X if other is None else columns.read(other)
     if output is not None and output.suffix == ".npy":
-        stck.gram(X, Y, out=output, **options)
+        compute(X, Y, measure, out=output, **options)
         return
     with open_table(output) as table:
-        matrix = stck.gram(X, Y, **options)
+        matrix = compute(X, Y, measure, **options)
         table.writerow(["trajectory", *map(as_text, Y.ids)])
         table.writerows(
             [as_text(name), *row.tolist()] for name, row in zip(X.ids, matrix, strict=True)

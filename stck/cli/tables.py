@@ -32,6 +32,11 @@ def protect_inputs(output: Path | None, *inputs: Path | None) -> None:
         raise StckError(f"The output {output} would overwrite the input; choose another name.")
 
 
+def require_csv(output: Path | None) -> None:
+    if output is not None and output.suffix.lower() in (".npy", ".parquet", ".xlsx", ".gz"):
+        raise StckError(f"The result is written as CSV, so {output} needs another suffix.")
+
+
 def _writer(file: TextIO) -> Any:
     # csv may quote only the line breaks in its own terminator, so it keeps both and we drop one.
     rows = SimpleNamespace(write=lambda row: file.write(row.removesuffix("\r\n") + "\n"))

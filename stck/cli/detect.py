@@ -1,0 +1,72 @@
+"""`stck detect`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+import stck
+from stck.cli.kernels import KernelOptions
+from stck.cli.options import Columns, Running, flag, given_only
+from stck.cli.tables import as_text, open_table, protect_inputs, require_csv
+from stck.errors import StckError, listing
+
+
+def detect(
+    training: Path,
+    file: Path | None = None,
+    /,
+    *,
+    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
+    rule: Literal["conformal", "mse"] = "conformal",
+    false_alarm_rate: float | None = None,
+    n_neighbors: int | None = None,
+    alpha: float | None = None,
+    columns: Columns = Columns(),
+    kernel: KernelOptions = KernelOptions(),
+    running: Running = Running(),
+) -> None:
+    """Learn what is usual from one file, and say which trajectories of another are not, and why.
+
+    Parameters
+    ----------
+    training
+        A CSV or Parquet file of mostly normal trajectories. It needs no labels.
+    file
+        The trajectories to screen. Without it, each training one is screened against the rest.
+    output
+        A CSV file. Without it, the result goes to standard output.
+    rule
+        conformal keeps to a rate of false alarms; mse is the string-kernel paper's rule.
+    false_alarm_rate
+        conformal: the share of normal trajectories that may raise an alarm; 0.05 by default.
+    n_neighbors
+        conformal: how many of the nearest training trajectories a score averages; 2 by default.
+    alpha
+        mse: how many of a cluster's mean squared errors count as normal; 2 by default.
+    """
+    protect_inputs(output, training, file)
+    require_csv(output)
+    given = given_only(false_alarm_rate=false_alarm_rate, n_neighbors=n_neighbors, alpha=alpha)
+    for name in given:
+        if (name == "alpha") != (rule == "mse"):
+            raise StckError(f"{flag(name)} does not apply to --rule {rule}.")
+    detector = stck.AnomalyDetector(kernel.build(), rule, **given, **running.keywords())
+    with open_table(output) as table:
+        usual = columns.read(training)
+        new = usual if file is None else columns.read(file)
+        findings = detector.fit(usual).explain(new)
+        cells = findings.astype(object).where(findings.notna(), "")
+        for name in ("trajectory", "nearest"):
+            cells[name] = cells[name].map(as_text)
+        table.writerow(cells.columns)
+        table.writerows(cells.itertuples(index=False))
+    print(
+        f"stck: {findings.attrs['n_alarms']:,} of {len(new):,} trajectories are abnormal; about "
+        f"{findings.attrs['n_expected']:,.1f} would be if all were like the training set.",
+        file=sys.stderr,
+    )
+    if file is not None and len(detector.outliers_):
+        worst = detector.explain(usual[detector.outliers_]).sort_values("score")["trajectory"]
+        print(f"stck: the training set's own outliers are {listing(worst)}.", file=sys.stderr)
