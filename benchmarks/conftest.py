@@ -15,13 +15,13 @@ class Line(NamedTuple):
     work: str
     baseline: str
     figures: str
-    ratio: float
+    ratio: float | None
     at_least: float | None = None
     at_most: float | None = None
 
     @property
     def holds(self):
-        return (self.at_least or 0) <= self.ratio <= (self.at_most or float("inf"))
+        return (self.at_least or 0) <= (self.ratio or 0) <= (self.at_most or float("inf"))
 
     def cells(self):
         target = (
@@ -32,7 +32,8 @@ class Line(NamedTuple):
             else ""
         )
         verdict = target and ("ok" if self.holds else "MISSED")
-        return self.work, self.baseline, self.figures, f"{self.ratio:.2f}", target, verdict
+        ratio = "" if self.ratio is None else f"{self.ratio:.{2 if self.ratio > 1 else 3}f}"
+        return self.work, self.baseline, self.figures, ratio, target, verdict
 
 
 LINES = []
