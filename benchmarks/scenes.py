@@ -60,3 +60,7 @@ def with_stop(tracks, n_durations):
         return points.repeat(repeats, axis=0), np.concatenate([before, times[middle] + wait, after])
 
     return _spoil(tracks, change)
+
+
+def faster(tracks, factor):
+    return _spoil(tracks, lambda points, times: (points, times / factor))

@@ -31,6 +31,11 @@ CASES = {
     "8,000 short tracks": ("[8] * 8000", "stck.gram, {}"),
     "the same as float32 distances": ("[8] * 8000", "stck.distances, dict(dtype='float32')"),
     "one of 100,000 frames among 2,000": ("[100_000] + [10] * 2000", "stck.gram, {}"),
+    "DTW, one of 100,000 frames among 2,000": (
+        "[100_000] + [10] * 2000",
+        "stck.distances, dict(metric=stck.DTW())",
+    ),
+    "GAK, 4 x 20,000 frames": ("[20_000] * 4", "stck.gram, dict(kernel=stck.GAK())"),
     "ASTCK, 4 x 200,000 frames": ("[200_000] * 4", "stck.gram, dict(kernel=stck.STCK(passes=50))"),
 }
 

@@ -157,3 +157,142 @@ def rbf_gram(tracks, sigma):
         return np.exp(-squares / (2 * sigma**2) - 2 * (t[:, None] - s) ** 2).mean()
 
     return np.array([[value(a, b) for b in tracks] for a in tracks])
+
+
+# Two tracks, and the logarithm of their global alignment kernel at sigma 1.
+HARD_LOG_GAK = [
+    ([0], [40], -800.693147),
+    ([0, 0], [30, 30, 0], -900.287682),
+    ([40, 40, 30, 30], [10, 0, 40], -1351.386294),
+    ([0] * 2000, [0] * 2000, 3519.373916),
+]
+
+
+def alignments(n, m):
+    """Every path from the first pair of indices to the last."""
+    if n == m == 1:
+        return [[(0, 0)]]
+    before = [(n - a, m - b) for a, b in ((1, 0), (0, 1), (1, 1)) if n > a and m > b]
+    return [[*path, (n - 1, m - 1)] for size in before for path in alignments(*size)]
+
+
+def gak(P, Q, g, band=None):
+    def local(i, j):
+        weighted = g(P[i], Q[j]) * (1 if band is None else max(0, 1 - abs(i - j) / band))
+        return weighted / (2 - weighted)
+
+    table = np.array([[local(i, j) for j in range(len(Q))] for i in range(len(P))])
+    return sum(np.prod([table[cell] for cell in path]) for path in alignments(*table.shape))
+
+
+def log_gak(P, Q, sigma):
+    """The recurrence in logarithms, for tracks too long or too far apart to list."""
+    M = np.full((len(P) + 1, len(Q) + 1), -np.inf)
+    M[0, 0] = 0
+    for i, j in np.ndindex(len(P), len(Q)):
+        log_g = -np.sum((P[i] - Q[j]) ** 2) / (2 * sigma**2)
+        paths = np.logaddexp.reduce([M[i, j], M[i + 1, j], M[i, j + 1]])
+        M[i + 1, j + 1] = log_g - np.log(2 - np.exp(log_g)) + paths
+    return M[-1, -1]
+
+
+def dtw(P, Q, cost, band=None):
+    n, m = len(P), len(Q)
+    low, high = (-n, m) if band is None else (-band - max(n - m, 0), band + max(m - n, 0))
+    table = np.array([[cost(p, q) for q in Q] for p in P])
+    allowed = (path for path in alignments(n, m) if all(low <= j - i <= high for i, j in path))
+    return np.sqrt(max(min(sum(table[cell] for cell in path) for path in allowed), 0))
+
+
+def hausdorff(P, Q):
+    gaps = np.linalg.norm(present(P)[:, None] - present(Q), axis=2)
+    return max(gaps.min(axis=0).max(), gaps.min(axis=1).max())
+
+
+def table_of(function, items, *arguments):
+    return np.array([[function(a, b, *arguments) for b in items] for a in items])
+
+
+def normalised(K):
+    return K / np.sqrt(np.outer(K.diagonal(), K.diagonal()))
+
+
+def squared_error(points):
+    return np.sum((points - points.mean(axis=0)) ** 2)
+
+
+def zones(points, n_zones):
+    """Each zone's points, from trying every cut of every zone."""
+    cells = [points]
+    while len(cells) < n_zones:
+        options = [
+            [*cells[:k], cell[axis < place], cell[axis >= place], *cells[k + 1 :]]
+            for k, cell in enumerate(cells)
+            for axis in cell.T
+            for place in np.unique(axis)[1:]
+        ]
+        cells = min(options, key=lambda option: sum(map(squared_error, option)))
+    return cells
+
+
+def zone_string(track, lower, upper, margin):
+    """(zone, indices of its points) for each run."""
+    runs = []
+    for index, point in enumerate(track):
+        zone = runs[-1][0] if runs else None
+        if zone is None or (np.maximum(lower[zone] - point, point - upper[zone]) > margin).any():
+            (zone,) = np.flatnonzero(((lower <= point) & (point < upper)).all(axis=1))
+            runs.append((zone, []))
+        runs[-1][1].append(index)
+    return runs
+
+
+def velocities(track, times, run):
+    """A least-squares cubic through the path, sampled where quadrature makes the fit exact."""
+    before, after = max(run[0] - 1, 0), min(run[-1] + 1, len(track) - 1)
+    knots = np.array([times[[before, run[0]]].mean(), *times[run], times[[run[-1], after]].mean()])
+    if (duration := knots[-1] - knots[0]) == 0:
+        return np.zeros(3 * track.shape[1])
+    nodes, weights = np.polynomial.legendre.leggauss(6)
+    t = (knots[:-1, None] + np.outer(np.diff(knots), (nodes + 1) / 2)).ravel()
+    u, roots = (t - knots[0]) / duration, np.sqrt(np.outer(np.diff(knots), weights)).reshape(-1, 1)
+    basis = np.column_stack([(1 - u) ** 3, 3 * u * (1 - u) ** 2, 3 * u**2 * (1 - u), u**3])
+    path = np.column_stack([np.interp(t, times, axis) for axis in track.T])
+    controls = np.linalg.lstsq(basis * roots, path * roots, rcond=None)[0]
+    return (3 * np.diff(controls, axis=0) / duration).ravel()
+
+
+def shared_borders(lower, upper):
+    """For rectangles, the length of the edge that each two have in common."""
+    borders = np.zeros((len(lower),) * 2)
+    for a, b, axis in np.ndindex(len(lower), len(lower), 2):
+        if upper[a, axis] == lower[b, axis]:
+            along = min(upper[[a, b], 1 - axis]) - max(lower[[a, b], 1 - axis])
+            borders[a, b] = borders[b, a] = max(along, 0)
+    return borders
+
+
+def divisive(K, n_clusters):
+    """Kernel PCA by a full eigendecomposition, and every cut tried in turn."""
+
+    def error(members):
+        block = K[np.ix_(members, members)]
+        return block.trace() - block.sum() / len(members)
+
+    clusters = [np.arange(len(K))]
+    while len(clusters) < n_clusters:
+        clusters.sort(key=error)
+        members = clusters.pop()
+        centring = np.eye(len(members)) - 1 / len(members)
+        axis = np.linalg.eigh(centring @ K[np.ix_(members, members)] @ centring)[1][:, -1]
+        cuts = (np.split(members[axis.argsort()], [cut]) for cut in range(1, len(members)))
+        clusters += min(cuts, key=lambda parts: sum(map(error, parts)))
+    return clusters, sum(map(error, clusters)) / len(K)
+
+
+def to_path(point, path):
+    def to_segment(a, b):
+        share = np.clip((point - a) @ (b - a) / ((b - a) @ (b - a) or 1), 0, 1)
+        return np.linalg.norm(point - a - share * (b - a))
+
+    return min(map(to_segment, path, [*path[1:], path[-1]]))

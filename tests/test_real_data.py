@@ -1,6 +1,7 @@
+import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import normalized_mutual_info_score
+from sklearn.metrics import normalized_mutual_info_score, roc_auc_score
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
@@ -40,3 +41,30 @@ def test_repeated_times_are_averaged_with_one_warning(real_data):
     with pytest.warns(stck.StckWarning, match="averaged") as caught:
         assert len(stck.read(real_data / "edinburgh.parquet")) == 1408
     assert len(caught) == 1
+
+
+@pytest.fixture(scope="module")
+def vehicles(real_data):
+    return stck.read(real_data / "vmt.parquet")
+
+
+def test_gak_and_banded_dtw_equal_tslearns(vehicles):
+    metrics = pytest.importorskip("tslearn.metrics")
+    tracks = [np.array(track.positions) for track in vehicles[::100]]
+    for sigma in 40, 800:
+        expected = metrics.cdist_gak(tracks, sigma=sigma)
+        np.testing.assert_allclose(stck.gram(tracks, kernel=stck.GAK(sigma)), expected, rtol=1e-9)
+    expected = metrics.cdist_dtw(tracks, sakoe_chiba_radius=4)
+    assert_close(stck.distances(tracks, metric=stck.DTW(band=4)), expected, 1e-9)
+
+
+def test_dtw_equals_dtaidistances(vehicles):
+    dtw = pytest.importorskip("dtaidistance.dtw_ndim")
+    tracks = [np.array(track.positions) for track in vehicles[::20]]
+    expected = dtw.distance_matrix_fast(tracks, parallel=False)
+    assert_close(stck.distances(tracks, metric=stck.DTW()), expected, 1e-9)
+
+
+def test_the_labelled_anomalies_rank_high(vehicles):
+    scores = stck.AnomalyDetector().fit(vehicles).score_samples(vehicles)
+    assert roc_auc_score(vehicles.metadata["anomaly"], -scores) > 0.89

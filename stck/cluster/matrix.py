@@ -44,7 +44,7 @@ def as_matrix(data: Any, n_columns: int | None = None) -> np.ndarray:
 def as_distances(data: Any, n_columns: int | None = None) -> np.ndarray:
     matrix = as_matrix(data, n_columns)
     if matrix.min() < 0:
-        raise StckError("A precomputed matrix must hold distances, none of them below 0.")
+        raise StckError("A precomputed matrix must hold distances, which are not below 0.")
     if n_columns is None and matrix.diagonal().max() > NOISE * matrix.max():
         raise StckError(
             "A precomputed matrix must hold distances, with zeros on its diagonal; "

@@ -55,7 +55,8 @@ def _first_axis(squares: Floats) -> Floats:
 
     start = np.random.default_rng(0).normal(size=len(squares))
     operator = LinearOperator(squares.shape, centred, dtype=float)
-    axis = eigsh(operator, 1, which="LA", v0=start, ncv=min(len(start), 10), tol=1e-9)[1][:, 0]
+    # Symmetric scenes have nearly equal axes. Any mix serves, and telling them apart stalls.
+    axis = eigsh(operator, 1, which="LA", v0=start, tol=1e-4)[1][:, 0]
     return axis * np.sign(axis[first_of_the_largest(abs(axis))])
 
 

@@ -26,7 +26,15 @@ def run(tmp_path, monkeypatch, capsys):
 
 
 @pytest.mark.parametrize(
-    "options", ["", "-k 4", "-k auto --criterion consistency", "--method hdbscan"]
+    "options",
+    [
+        "",
+        "-k 4",
+        "-k auto --criterion consistency",
+        "--method hdbscan",
+        "--method divisive",
+        "--method mixture -k 4",
+    ],
 )
 def test_cluster_writes_labels_and_medoids(run, options):
     status, out, err = run(f"cluster plays.csv {options} -o labels.csv")
@@ -89,6 +97,21 @@ def test_ids_stay_text_in_a_spreadsheet(run):
         ("gram plays.csv --passes 0 -o gram.npy", "passes must be"),
         ("gram plays.csv --spatial cosine", "cosine"),
         ("gram plays.csv -o gram.xlsx", ".npy or a .csv"),
+        ("gram plays.csv --kernel gak", "one object per track"),
+        ("gram plays.csv --kernel hausdorff", "add --distances"),
+        (
+            "gram plays.csv --kernel zones --temporal uniform",
+            "--temporal does not apply to --kernel zones",
+        ),
+        ("gram plays.csv --kernel dtw --sigma 2", "--sigma does not apply to --kernel dtw"),
+        ("gram plays.csv --band 2", "--band does not apply to --kernel stck"),
+        ("cluster plays.csv --method mixture", "needs --n-clusters"),
+        ("cluster plays.csv --method mixture -k 2 --kernel dtw", "do not apply"),
+        ("cluster plays.csv --method divisive --kernel hausdorff", "positive semi-definite"),
+        ("detect plays.csv plays.csv -o plays.csv", "overwrite the input"),
+        ("detect plays.csv missing.csv -o old.csv", "missing.csv: No such file"),
+        ("detect plays.csv --alpha 3", "--alpha does not apply to --rule conformal"),
+        ("detect plays.csv -o scores.xlsx", "written as CSV"),
         ("juggle", "juggle"),
     ],
 )

@@ -111,7 +111,7 @@ def test_a_precomputed_matrix_is_accepted_and_never_changed(dtype, solver):
         (KMedoids(solver="pam"), PLAYS, "solver must"),
         (KMedoids(metric="euclidean"), PLAYS, "metric must"),
         (KMedoids(2), blobs([5]), "not a set of trajectories"),
-        (KMedoids(2, "precomputed"), PLAYS, "matrix of distances"),
+        (KMedoids(2, "precomputed"), PLAYS, "matrix of numbers"),
         (KMedoids(2, "precomputed"), blobs([5])[:3], "square"),
         (KMedoids(2, "precomputed"), np.exp(-blobs([5])), "not stck.gram"),
         (KMedoids(2, "precomputed"), np.triu(blobs([5])), "symmetric"),

@@ -3,7 +3,7 @@ import pytest
 from numba import njit
 
 from stck.engine.fields import viewer
-from stck.engine.lane_math import decay, rsqrt
+from stck.engine.lane_math import decay, exponent_of, mantissa_of, rsqrt, scaled
 
 
 def on_vectors(function, lanes, values):
@@ -30,3 +30,14 @@ def test_decay_and_rsqrt_are_accurate(lanes):
         1,
         *[2.0**-900] * 3,
     ]
+
+
+@pytest.mark.parametrize("lanes", [4, 16])
+def test_numbers_are_taken_apart_and_scaled_exactly(lanes):
+    values = np.geomspace(1e-300, 1e300, 1600)
+    mantissas, exponents = np.frexp(values)
+    assert (on_vectors(mantissa_of, lanes, values) == 2 * mantissas).all()
+    assert (on_vectors(exponent_of, lanes, values) == exponents - 1).all()
+    shifts = np.append(-np.arange(1599.0), -1e300)
+    scale = njit(lambda exponent: scaled(1.5, exponent))
+    assert (on_vectors(scale, lanes, shifts) == 1.5 * 2 ** np.maximum(shifts, -900)).all()

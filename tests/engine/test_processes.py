@@ -59,6 +59,29 @@ def test_ctrl_c_stops_a_single_huge_pair_and_the_process_carries_on():
 
 
 @on_linux
+@pytest.mark.parametrize("metric", ["GAK(1)", "DTW()", "Hausdorff()"])
+def test_ctrl_c_reaches_into_one_huge_alignment(metric):
+    # Uninterrupted, each would outlast the timeout of `run_python`.
+    code = f"""
+        import signal
+        from stck.engine.workers import Workers
+        (track,), metric, launch = walks([4_000_000]), stck.{metric}, Workers._launch
+        small = stck.distances(walks([300] * 9), metric=metric)
+        def interrupt_soon(*arguments):
+            signal.setitimer(signal.ITIMER_REAL, 0.3)
+            Workers._launch = staticmethod(launch)
+            launch(*arguments)
+        Workers._launch = staticmethod(interrupt_soon)
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        try:
+            stck.distances([track], [track], metric)
+        except KeyboardInterrupt:
+            print((stck.distances(walks([300] * 9), metric=metric) == small).all())
+    """
+    assert run_python(code).stdout == "True\n"
+
+
+@on_linux
 def test_no_interrupt_is_lost_between_batches():
     code = """
         import signal

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from stck.arrays import Floats, Ints
+from stck.arrays import Floats, Ints, Mask, offsets_of
 from stck.engine.scheduler import Filler
 from stck.errors import StckError, is_auto, require_choice, require_count
 from stck.kernels.base import Kernel, Request, single_positions
@@ -71,7 +71,7 @@ class ZoneKernel(Kernel):
     def strings(self, X: Any) -> list[Ints]:
         """For each track, the zones that it crosses in turn, as rows of `zones_`."""
         check_is_fitted(self)
-        _, strings = self._spell(self.schema_.conform([as_trajectories(X).layout]))
+        strings, _ = self._spell(self.schema_.conform([as_trajectories(X).layout]))
         return np.split(strings.symbols, strings.offsets[1:-1])
 
     @property
@@ -98,20 +98,23 @@ class ZoneKernel(Kernel):
                 "lower n_zones."
             )
         if self.speed_shape:
-            points, strings = self._spell(snapshots)
-            speeds = np.linalg.norm(velocities(points, snapshots.elapsed(), strings), axis=0)
+            speeds = np.linalg.norm(self._spell(snapshots, snapshots.is_tame)[1], axis=0)
             self.speed_sigma_ = float(np.median(speeds[speeds > 0])) if speeds.any() else 1.0
 
-    def _spell(self, snapshots: Snapshots) -> tuple[Floats, Strings]:
+    def _spell(self, snapshots: Snapshots, keep: Mask | None = None) -> tuple[Strings, Floats]:
+        """The strings of all points or the kept ones, and with `speed_shape` their velocities."""
         points = np.subtract(single_positions(self, snapshots), snapshots.origin, order="C")
-        offsets, margin = np.array(snapshots.layout.offsets), HYSTERESIS * self.sigma_ / 2
-        return points, spell(points, offsets, self.partition_, margin)
+        times, offsets = snapshots.elapsed(), np.array(snapshots.layout.offsets)
+        if keep is not None:
+            points, times, offsets = points[keep], times[keep], np.unique(offsets_of(keep)[offsets])
+        strings = spell(points, offsets, self.partition_, HYSTERESIS * self.sigma_ / 2)
+        if self.speed_shape:
+            return strings, velocities(points, times, strings)
+        return strings, np.empty((0, len(strings.symbols)))
 
     def _pack(self, snapshots: Snapshots, request: Request) -> Filler:
-        points, strings = self._spell(snapshots)
-        motion = np.empty((0, len(strings.symbols)))
+        strings, motion = self._spell(snapshots)
         if self.speed_shape:
-            motion = velocities(points, snapshots.elapsed(), strings)
             motion = motion / (HALVING_SIGMAS * self.speed_sigma_)
         unit = HALVING_SIGMAS * self.sigma_
         local, by_zone = describe_zones(self.zones, self.partition_, unit, len(motion))

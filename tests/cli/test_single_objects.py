@@ -1,0 +1,63 @@
+"""The commands on one object per track."""
+
+import io
+
+import pandas as pd
+import pytest
+
+import stck
+from benchmarks import scenes
+from stck.cli import main
+from tests.samples import assert_close
+
+TRAFFIC, _ = stck.datasets.make_traffic(120, random_state=0)
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    TRAFFIC.to_frame().to_parquet("usual.parquet")
+
+    def run(command):
+        assert main(command.split()) == 0
+        out, err = capsys.readouterr()
+        return pd.read_csv(io.StringIO(out), index_col=0), err
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("options", "measure"),
+    [
+        ("gak --sigma 30", stck.GAK(30, sampling="distance")),
+        ("gak --sampling frames --band 25", stck.GAK(band=25)),
+        ("zones --n-zones 9 --zones border --speed-shape", stck.ZoneKernel(9, "border", True)),
+        ("dtw --band 3", stck.DTW(band=3)),
+        ("dtw --spatial centroid --sigma 9", stck.DTW(stck.spatial.Centroid(9))),
+        ("hausdorff", stck.Hausdorff()),
+    ],
+)
+def test_each_kernel_takes_its_options(run, options, measure):
+    table, _ = run(f"gram usual.parquet --distances --kernel {options}")
+    assert_close(table, stck.distances(TRAFFIC, metric=measure))
+
+
+def test_detect_writes_verdicts_and_counts_the_alarms(run):
+    new = stck.concat([TRAFFIC[1:3], scenes.with_stop(TRAFFIC[:1], 3)]).to_frame()
+    new["trajectory"] = new["trajectory"].map({1: "a", 2: "b", 0: "=1+1"})
+    new.to_csv("new.csv", index=False)
+    table, err = run("detect usual.parquet new.csv --false-alarm-rate 0.02")
+    expected = (
+        stck.AnomalyDetector(false_alarm_rate=0.02).fit(TRAFFIC).explain(stck.read("new.csv"))
+    )
+    assert table.index.tolist() == ["a", "b", "'=1+1"]
+    assert table["reason"].fillna("").tolist() == ["", "", "pace"]
+    numbers = ["p_value", "score", "nearest"]
+    assert_close(table[numbers], expected[numbers])
+    assert "1 of 3 trajectories are abnormal; about 0.1 would be" in err
+    assert "own outliers are" in err
+
+
+def test_detect_screens_one_file_against_itself(run):
+    table, _ = run("detect usual.parquet")
+    assert table["is_abnormal"].sum() == 6
