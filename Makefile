@@ -3,7 +3,8 @@ BIN := .venv/bin
 OLDEST := .venv-oldest/bin
 
 .DEFAULT_GOAL := help
-.PHONY: help demo test test-oldest test-portable lint format bench bench-avx2 sample
+.PHONY: help demo test test-oldest test-portable test-cuda test-gpu
+.PHONY: lint format bench bench-avx2 bench-gpu sample
 
 help: ## List the targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' Makefile | expand -t 16
@@ -23,6 +24,13 @@ test-oldest: .venv-oldest/installed ## Run them on the oldest versions allowed, 
 test-portable: .venv/installed ## Run the loops' tests without AVX, and with bounds checks
 	NUMBA_CPU_NAME=generic NUMBA_BOUNDSCHECK=1 $(BIN)/pytest tests/engine tests/kernels
 
+test-cuda: .venv/cuda ## Without a GPU, simulate the CUDA loops and compile them to PTX
+	$(BIN)/python -c "import numba_cuda"
+	$(BIN)/pytest tests/cuda/test_without_gpu.py
+
+test-gpu: ## Check the CUDA loops on a GPU, with the packages that python3 already has
+	$(PYTHON) -m pytest --noconftest tests/cuda/on_gpu.py
+
 lint: .venv/installed ## Check style, types and the direction of imports
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -39,6 +47,9 @@ bench: .venv/peers ## Time stck beside its peers, and compare the ratios with th
 bench-avx2: .venv/peers ## The same, with Numba held to 256-bit vectors
 	NUMBA_CPU_NAME=haswell NUMBA_CPU_FEATURES= $(MAKE) bench
 
+bench-gpu: ## Time the CUDA loops beside PyTorch and the CPU, likewise
+	$(PYTHON) -m pytest benchmarks/on_gpu.py
+
 sample: .venv/installed ## Generate data/plays.csv again
 	$(BIN)/python data/generate.py data/plays.csv
 
@@ -49,6 +60,10 @@ sample: .venv/installed ## Generate data/plays.csv again
 
 .venv/peers: .venv/installed requirements/bench.txt
 	$(BIN)/python -m pip install --quiet -r requirements/bench.txt
+	@touch $@
+
+.venv/cuda: .venv/installed requirements/cuda.txt
+	$(BIN)/python -m pip install --quiet -r requirements/cuda.txt
 	@touch $@
 
 .venv-oldest/installed: pyproject.toml requirements/oldest.txt

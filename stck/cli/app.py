@@ -18,7 +18,7 @@ from stck.cli.options import flag
 
 USER_MISTAKE, INTERRUPTED, BROKEN_PIPE = 2, 130, 141
 KEYWORD = re.compile(
-    r"(?<![\w'])(id|time|position|object|group|time_format|n_locations|dtype|out)=(')?"
+    r"(?<![\w'])(id|time|position|object|group|time_format|n_locations|dtype|out|backend)=(')?"
 )
 
 

@@ -10,7 +10,7 @@ from stck.engine.lane_math import loop_lanes
 from stck.engine.recurrence import Recurrence
 from stck.engine.sweep import ITSELF, PAIRING, Pairing, sweep_job
 from stck.engine.tiles import Side, Tile
-from stck.engine.workers import Loop, Workers
+from stck.engine.workers import Loop, Workers, tile_growth
 
 # A job meets one bundle with rows of about this many snapshots, which pays for interleaving it.
 ROW_SPAN = 2048
@@ -27,7 +27,7 @@ class Alignment:
     """The recurrence's value for the local formula, over paths with |i - j| <= `reach` if given."""
 
     # The more trajectories a tile sorts, the closer the lengths in each bundle.
-    side = Side(512, 2**24)
+    side = Side(512 * min(tile_growth(), 2), 2**24)
 
     def __init__(
         self,
@@ -39,7 +39,7 @@ class Alignment:
     ) -> None:
         self.lengths = np.diff(offsets)
         self._program = local, recurrence, reach is not None
-        self._fields, self._offsets = fields, offsets
+        self._packed = fields, offsets
         self._band = (
             min(NO_BAND if reach is None else reach, NO_BAND),
             int(recurrence.band_stretches),
@@ -48,7 +48,7 @@ class Alignment:
     def diagonal(self, workers: Workers) -> Floats:
         tracks = self._longest_first(slice(0, len(self.lengths)))
         values = np.empty(len(tracks))
-        self._align(self._pairing(tracks, tracks), 0, False, values, workers)
+        self._align(Pairing(*self._packed, tracks, tracks, *self._band, 0), 0, values, workers)
         return values
 
     def fill(self, tile: Tile, workers: Workers) -> Floats:
@@ -59,34 +59,24 @@ class Alignment:
         ]
         if len(columns) < len(rows):  # the larger side fills the lanes
             sides.reverse()
-        block = np.empty(tile.shape)
-        pairing = self._pairing(*map(np.concatenate, zip(*sides, strict=True)))
-        self._align(pairing, min(tile.shape), tile.is_on_diagonal, block.reshape(-1), workers)
-        if tile.is_on_diagonal:
-            rank = np.argsort(rows)
-            block = np.where(rank[:, None] <= rank, block, block.T)
+        tracks, slots = map(np.concatenate, zip(*sides, strict=True))
+        block, n_rows = np.empty(tile.shape), min(tile.shape)
+        pairing = Pairing(*self._packed, tracks, slots, *self._band, n_rows * tile.is_on_diagonal)
+        self._align(pairing, n_rows, block.reshape(-1), workers)
         return block
 
     def _longest_first(self, run: slice) -> Ints:
         return run.start + np.argsort(-self.lengths[run], kind="stable")
 
-    def _pairing(self, tracks: Ints, slots: Ints) -> Pairing:
-        return Pairing(self._fields, self._offsets, tracks, slots, *self._band)
-
-    def _align(
-        self, pairing: Pairing, n_rows: int, is_triangle: bool, out: Floats, workers: Workers
-    ) -> None:
-        """The first `n_rows` tracks meet the rest; with no rows, each track meets itself.
-
-        In a triangle a row need not meet the columns that rank before it.
-        """
+    def _align(self, pairing: Pairing, n_rows: int, out: Floats, workers: Workers) -> None:
+        """The first `n_rows` tracks meet the rest; with no rows, each track meets itself."""
         lanes, lengths = loop_lanes(), self.lengths[pairing.tracks]
         first_column = np.arange(n_rows, len(lengths), lanes)
         stop_column = np.minimum(first_column + lanes, len(lengths))
         if n_rows:
             before = offsets_of(lengths[:n_rows])
             cuts = run_offsets(before[:-1] // ROW_SPAN)
-            last = stop_column - n_rows if is_triangle else np.full_like(stop_column, n_rows)
+            last = stop_column - n_rows if pairing.mirror else np.full_like(stop_column, n_rows)
             n_spans = np.searchsorted(cuts, last)
             bundle, span = owners(n_spans), ranges(0, n_spans)
             first_column, stop_column = first_column[bundle], stop_column[bundle]

@@ -1,14 +1,21 @@
 """Where the loops run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from importlib.util import find_spec
 from typing import NamedTuple
+
+import numpy as np
 
 from stck.engine.alignment import Alignment
 from stck.engine.convolution import Convolution
+from stck.engine.formula import Formula
 from stck.engine.scheduler import Raw
-from stck.errors import require_choice
+from stck.errors import StckError, require_choice
 
-BACKENDS = ("cpu",)
+GPU_PRECISIONS = {"cuda": np.float64, "cuda-float32": np.float32}
+BACKENDS = ("cpu", *GPU_PRECISIONS)
+INSTALL = 'in a copy of the project, run: pip install ".[cuda]"'
 
 
 class Backend(NamedTuple):
@@ -16,7 +23,34 @@ class Backend(NamedTuple):
     convolution: Callable[..., Raw]
     alignment: Callable[..., Raw]
 
+    def require_cpu(self, what: str) -> None:
+        if self.name != "cpu":
+            raise StckError(f"{what} does not run on the GPU; use backend='cpu'.")
+
+    def require_support(self, user: object, formulas: Sequence[Formula]) -> None:
+        if not all(formula.is_builtin for formula in formulas):
+            self.require_cpu(f"{user!r} has a formula of your own, which")
+
+
+@cache
+def _require_gpu() -> None:
+    if find_spec("numba_cuda") is None:
+        raise StckError(f"backend='cuda' needs numba-cuda; {INSTALL}")
+    if np.lib.NumpyVersion(np.__version__) >= "2.5.0":
+        raise StckError(f"backend='cuda' needs NumPy below 2.5, as numba-cuda does; {INSTALL}")
+    from numba import cuda
+
+    if not cuda.is_available():
+        raise StckError(
+            "backend='cuda' found no NVIDIA GPU with a working driver; use backend='cpu'."
+        )
+
 
 def open_backend(name: str) -> Backend:
-    require_choice("backend", name, BACKENDS)
-    return Backend(name, Convolution, Alignment)
+    if require_choice("backend", name, BACKENDS) == "cpu":
+        return Backend(name, Convolution, Alignment)
+    _require_gpu()
+    from stck.engine.cuda.alignment import CudaAlignment
+    from stck.engine.cuda.convolution import CudaConvolution
+
+    return Backend(name, partial(CudaConvolution, real=GPU_PRECISIONS[name]), CudaAlignment)

@@ -32,18 +32,23 @@ def _source_digest() -> bytes:
     return digest.digest()
 
 
-def specialise(
-    function: Function, variant: str | None, bind: dict[str, Any] | None = None, **options: Any
-) -> Any:
-    """Return a lazily compiled copy of `function`, with `bind` added to its globals.
+def keyed_copy(function: Function, variant: str | None, bind: dict[str, Any] | None) -> Function:
+    """A copy of `function` with `bind` added to its globals. `variant` names what is bound.
 
-    `variant` names what is bound, and keys the disk cache; None means that nothing is cached.
-    Numba's own key misses edits to callees in other files, and never matches for a function that
+    Numba's cache key misses edits to callees in other files, and never matches for a function that
     is passed in or closed over. So the copy's name carries a digest of the variant and the source.
     """
     copy = FunctionType(function.__code__, {**function.__globals__, **(bind or {})})
     key = _source_digest() + f"{variant} {numba.config.BOUNDSCHECK}".encode()
     copy.__qualname__ += "_" + hashlib.sha256(key).hexdigest()[:16]
+    return copy
+
+
+def specialise(
+    function: Function, variant: str | None, bind: dict[str, Any] | None = None, **options: Any
+) -> Any:
+    """Return a lazily compiled `keyed_copy`. Without a `variant`, nothing is cached."""
+    copy = keyed_copy(function, variant, bind)
     dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(copy)
     if variant is not None:
         with suppress(RuntimeError):  # raised when no cache folder is writable

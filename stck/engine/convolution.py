@@ -1,16 +1,18 @@
-"""Mean similarities between the snapshots of two trajectories, cut into jobs for the workers."""
+"""Summed similarities between the snapshots of two trajectories, cut into jobs for the workers."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
-from stck.arrays import Floats, Ints, offsets_of, owners, ranges
+from stck.arrays import Floats, Ints, offsets_of, owners, ranges, run_offsets
 from stck.engine.all_pairs import PACKED, Packed, all_pairs_job
 from stck.engine.banded import BANDED, Budget, banded_job
 from stck.engine.formula import Formula, Term
 from stck.engine.tiles import Side, Tile
-from stck.engine.workers import Loop, Workers
+from stck.engine.workers import Loop, Workers, tile_growth
 
 # A job is a piece of one trajectory against a span of others, both counted in snapshots. Pieces
 # keep a job short however long the tracks are, and keep its fields in the first-level cache.
@@ -28,11 +30,56 @@ def _loop(spatial: Formula, temporal: Formula, is_banded: bool) -> Loop:
     return Loop(job(spatial, temporal), data_type, variant)
 
 
-class Convolution:
-    """The sum of `terms` times the temporal formula, averaged over pairs of snapshots."""
+class Pieces(NamedTuple):
+    """Runs of a row's snapshots, each of which meets a run of columns."""
+
+    row: Ints
+    start: Ints
+    stop: Ints
+    first_column: Ints
+    stop_column: Ints
+
+
+class SumOverPairs(ABC):
+    """The sum of a similarity over two trajectories' pairs of snapshots."""
+
+    side: Side
+    piece_size: int
+
+    def __init__(self, offsets: Ints) -> None:
+        self.lengths, self._offsets = np.diff(offsets), offsets
+
+    @abstractmethod
+    def _piece_sums(self, pieces: Pieces, width: int, workers: Workers) -> Floats:
+        """Entry (p, c) sums over piece p and the trajectory first_column[p] + c, or is 0."""
+
+    def diagonal(self, workers: Workers) -> Floats:
+        """Each trajectory against itself."""
+        rows = np.arange(len(self.lengths))
+        return self._sums(rows, rows, rows + 1, 1, workers)[:, 0]
+
+    def fill(self, tile: Tile, workers: Workers) -> Floats:
+        rows = np.arange(tile.rows.start, tile.rows.stop)
+        first = np.full_like(rows, tile.columns.start)
+        stop = rows + 1 if tile.is_on_diagonal else np.full_like(rows, tile.columns.stop)
+        return self._sums(rows, first, stop, tile.shape[1], workers)
+
+    def _sums(self, rows: Ints, first: Ints, stop: Ints, width: int, workers: Workers) -> Floats:
+        """Entry (r, c) sums over the trajectories rows[r] and first[r] + c, up to stop[r]."""
+        n_pieces = -(-self.lengths[rows] // self.piece_size)
+        row_of = owners(n_pieces)
+        row = rows[row_of]
+        piece_start = self._offsets[row] + self.piece_size * ranges(0, n_pieces)
+        piece_stop = np.minimum(piece_start + self.piece_size, self._offsets[row + 1])
+        pieces = Pieces(row, piece_start, piece_stop, first[row_of], stop[row_of])
+        return _join_pieces(self._piece_sums(pieces, width, workers), n_pieces)
+
+
+class Convolution(SumOverPairs):
+    """The sum of `terms` times the temporal formula, on the CPU."""
 
     # A tile's scratch block stays in the processor's cache, and its list of jobs stays short.
-    side = Side(256, 2**17)
+    side = Side(256 * tile_growth(), 2**17 * tile_growth())
 
     def __init__(
         self,
@@ -42,61 +89,41 @@ class Convolution:
         offsets: Ints,
         budget: Budget | None = None,
     ) -> None:
-        self.lengths = np.diff(offsets)
-        self._offsets, self._budget = offsets, budget
+        super().__init__(offsets)
+        self.piece_size = PIECE if budget is None else -(-BAND_PIECE_PAIRS // budget.passes)
+        self._budget = budget
         self._tasks = []
         for formula, fields, weights in terms:
             packed = Packed(fields, weights, time_fields, offsets)
             loop = _loop(formula, temporal, budget is not None)
             self._tasks.append((loop, packed if budget is None else (*packed, *budget)))
 
-    def diagonal(self, workers: Workers) -> Floats:
-        """Each trajectory against itself."""
-        rows = np.arange(len(self.lengths))
-        return self._sums(rows, rows, rows + 1, 1, workers)[:, 0] / self.lengths**2
-
-    def fill(self, tile: Tile, workers: Workers) -> Floats:
-        rows = np.arange(tile.rows.start, tile.rows.stop)
-        first = np.full_like(rows, tile.columns.start)
-        stop = rows + 1 if tile.is_on_diagonal else np.full_like(rows, tile.columns.stop)
-        block = self._sums(rows, first, stop, tile.shape[1], workers)
-        block /= np.outer(self.lengths[rows].astype(float), self.lengths[tile.columns])
-        return block
-
-    def _sums(self, rows: Ints, first: Ints, stop: Ints, width: int, workers: Workers) -> Floats:
-        """Entry (r, c) sums over the trajectories rows[r] and first[r] + c, up to stop[r]."""
+    def _piece_sums(self, pieces: Pieces, width: int, workers: Workers) -> Floats:
         offsets, budget = self._offsets, self._budget
-        piece_size = PIECE if budget is None else -(-BAND_PIECE_PAIRS // budget.passes)
-        n_pieces = -(-self.lengths[rows] // piece_size)
-        row_of = owners(n_pieces)
-        piece_start = offsets[rows][row_of] + piece_size * ranges(0, n_pieces)
-        piece_stop = np.minimum(piece_start + piece_size, offsets[rows + 1][row_of])
-
         # A band costs less than a rectangle, so its jobs take more columns.
         span = SPAN if budget is None else 8 * SPAN
-        low, high = first.min(), stop.max()
-        cuts = low + np.flatnonzero(np.diff(offsets[low:high] // span, prepend=-1))
-        cuts = np.append(cuts, high)
-        first_span = np.searchsorted(cuts, first, side="right") - 1
-        n_spans = (np.searchsorted(cuts, stop) - first_span)[row_of]
-        piece, spans = owners(n_spans), ranges(first_span[row_of], n_spans)
-        row = row_of[piece]
-        first_column = np.maximum(cuts[spans], first[row])
-        stop_column = np.minimum(cuts[spans + 1], stop[row])
-
-        position = piece * width + first_column - first[row]
-        jobs = np.column_stack(
-            [rows[row], piece_start[piece], piece_stop[piece], first_column, stop_column, position]
+        low, high = pieces.first_column.min(), pieces.stop_column.max()
+        cuts = low + run_offsets(offsets[low:high] // span)
+        first_span = np.searchsorted(cuts, pieces.first_column, side="right") - 1
+        n_spans = np.searchsorted(cuts, pieces.stop_column) - first_span
+        piece, spans = owners(n_spans), ranges(first_span, n_spans)
+        row, start, stop, first, last = (column[piece] for column in pieces)
+        first_column, stop_column = (
+            np.maximum(cuts[spans], first),
+            np.minimum(cuts[spans + 1], last),
         )
-        n, m = (piece_stop - piece_start)[piece], offsets[stop_column] - offsets[first_column]
+
+        position = piece * width + first_column - first
+        jobs = np.column_stack([row, start, stop, first_column, stop_column, position])
+        n, m = stop - start, offsets[stop_column] - offsets[first_column]
         costs = n * m
         if budget is not None:
             costs = costs * budget.passes // budget.longest + 16 * (
                 m + n * (stop_column - first_column)
             )
-        sums = np.zeros((len(row_of), width))
+        sums = np.zeros((len(pieces.row), width))
         workers.run(self._tasks, jobs, costs, sums.reshape(-1))
-        return _join_pieces(sums, n_pieces)
+        return sums
 
 
 def _join_pieces(sums: Floats, n_pieces: Ints) -> Floats:

@@ -24,12 +24,14 @@ class Formula:
     `a[k]` and `b[k]` are field k of the two snapshots. Either may be a vector of `Lanes`, so the
     function chooses with `where` and never branches on them. Keeping the exponent apart lets a
     spatial and a temporal kernel share one exponential. `width` is the number of fields, or None
-    to leave it open until run time.
+    to leave it open until run time. A formula with jumps or with cancelling terms `needs_double`,
+    even where single precision was asked for.
     """
 
     function: Function
     width: int | None
     is_builtin: bool = True
+    needs_double: bool = False
 
     def __str__(self) -> str:
         return f"{self.function.__module__}.{self.function.__qualname__}[{self.width}]"

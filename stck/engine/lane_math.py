@@ -51,7 +51,7 @@ def rsqrt(value: Any) -> Any:
 
 
 def scaled(value: Any, exponent: Any) -> Any:
-    """value * 2 ** exponent, for a whole exponent of at most 0. Far below 2**-900 it may give 0."""
+    """value * 2 ** exponent, for a whole exponent of at most 0. Like `decay` it stops at -900."""
     return value * 2.0**exponent
 
 
@@ -74,10 +74,15 @@ def _polynomial(builder: ir.IRBuilder, x: ir.Value, coefficients: list[float]) -
     return result
 
 
-def _split(builder: ir.IRBuilder, exponent: ir.Value, steps: int, degree: int) -> tuple[Any, ...]:
-    """Write -exponent as whole / steps + rest. Return whole's bits, whole / steps and 2**rest."""
+def _limited(builder: ir.IRBuilder, exponent: ir.Value) -> ir.Value:
     limit = filled(exponent, LARGEST_EXPONENT)
-    exponent = builder.select(builder.fcmp_ordered("<", exponent, limit), exponent, limit)
+    return builder.select(builder.fcmp_ordered("<", exponent, limit), exponent, limit)
+
+
+def split_exponent(
+    builder: ir.IRBuilder, exponent: ir.Value, steps: int, degree: int
+) -> tuple[Any, ...]:
+    """Write -exponent as whole / steps + rest. Return whole's bits, whole / steps and 2**rest."""
     # Floats this large are spaced 1 / steps apart, so the subtraction does the rounding.
     rounder = filled(exponent, 1.5 * 2**52 / steps)
     shifted = builder.fsub(rounder, exponent)
@@ -96,14 +101,16 @@ def _masked(builder: ir.IRBuilder, instruction: str, *values: ir.Value) -> ir.Va
 
 
 def _decay_portable(builder: ir.IRBuilder, exponent: ir.Value) -> ir.Value:
-    bits, _, mantissa = _split(builder, exponent, steps=1, degree=10)
+    bits, _, mantissa = split_exponent(builder, _limited(builder, exponent), steps=1, degree=10)
     result = builder.add(_bits(builder, mantissa), builder.shl(bits, filled(bits, 52)))
     return builder.bitcast(result, exponent.type)
 
 
 def _decay_avx512(builder: ir.IRBuilder, exponent: ir.Value) -> ir.Value:
     """A 16-entry table, held in two registers, halves the polynomial."""
-    bits, rounded, mantissa = _split(builder, exponent, steps=16, degree=5)
+    bits, rounded, mantissa = split_exponent(
+        builder, _limited(builder, exponent), steps=16, degree=5
+    )
     low, high = (
         ir.Constant(
             ir.VectorType(DOUBLE, 8), [2 ** (step / 16) for step in range(first, first + 8)]
@@ -111,7 +118,7 @@ def _decay_avx512(builder: ir.IRBuilder, exponent: ir.Value) -> ir.Value:
         for first in (0, 8)
     )
     entry = call_llvm(builder, "llvm.x86.avx512.vpermi2var.pd.512", low, bits, high)
-    return builder.fmul(_scaled_avx512(builder, entry, rounded), mantissa, flags=FLAGS)
+    return builder.fmul(_masked(builder, "scalef", entry, rounded), mantissa, flags=FLAGS)
 
 
 def _rsqrt_portable(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
@@ -119,21 +126,34 @@ def _rsqrt_portable(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
     return builder.fdiv(filled(value, 1.0), root)
 
 
-def _rsqrt_avx512(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
-    """Correct the processor's 14-bit estimate with the series of 1 / sqrt(1 - error)."""
-    estimate = call_llvm(builder, "llvm.x86.avx512.rsqrt14.pd.512", value, value, _ALL_LANES)
+def refine_rsqrt(
+    builder: ir.IRBuilder, value: ir.Value, estimate: ir.Value, n_terms: int
+) -> ir.Value:
+    """Correct a processor's estimate with the series of 1 / sqrt(1 - error)."""
     product = builder.fmul(builder.fmul(value, estimate), estimate, flags=FLAGS)
     error = builder.fsub(filled(value, 1.0), product, flags=FLAGS)
-    return builder.fmul(estimate, _polynomial(builder, error, [1.0, 1 / 2, 3 / 8, 5 / 16]))
+    return builder.fmul(
+        estimate, _polynomial(builder, error, [1.0, 1 / 2, 3 / 8, 5 / 16][:n_terms])
+    )
+
+
+def _rsqrt_avx512(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
+    estimate = call_llvm(builder, "llvm.x86.avx512.rsqrt14.pd.512", value, value, _ALL_LANES)
+    return refine_rsqrt(builder, value, estimate, n_terms=4)
 
 
 def _bits(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
     return builder.bitcast(value, like(value, _INT64))
 
 
+def _raised(builder: ir.IRBuilder, exponent: ir.Value) -> ir.Value:
+    """Intel processors take a hundred times as long over a result that underflows."""
+    least = filled(exponent, -LARGEST_EXPONENT)
+    return builder.select(builder.fcmp_ordered(">", exponent, least), exponent, least)
+
+
 def scaled_by_bits(builder: ir.IRBuilder, value: ir.Value, exponent: ir.Value) -> ir.Value:
-    least = filled(exponent, -float(_BIAS))
-    exponent = builder.select(builder.fcmp_ordered(">", exponent, least), exponent, least)
+    exponent = _raised(builder, exponent)
     # Adding 2**52 leaves a whole number in the lowest bits.
     biased = _bits(builder, builder.fadd(exponent, filled(exponent, 2.0**52 + _BIAS)))
     power = builder.bitcast(builder.shl(biased, filled(biased, 52)), value.type)
@@ -141,7 +161,7 @@ def scaled_by_bits(builder: ir.IRBuilder, value: ir.Value, exponent: ir.Value) -
 
 
 def _scaled_avx512(builder: ir.IRBuilder, value: ir.Value, exponent: ir.Value) -> ir.Value:
-    return _masked(builder, "scalef", value, exponent)
+    return _masked(builder, "scalef", value, _raised(builder, exponent))
 
 
 def mantissa_by_bits(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:

@@ -30,9 +30,10 @@ class Pairing(NamedTuple):
     slots: Ints
     reach: int
     stretch: int
+    mirror: int  # where the columns start if they repeat the rows, else 0
 
 
-PAIRING = types.NamedTuple([FIELDS, *[types.int64[::1]] * 3, types.int64, types.int64], Pairing)
+PAIRING = types.NamedTuple([FIELDS, *[types.int64[::1]] * 3, *[types.int64] * 3], Pairing)
 
 
 @inline
@@ -40,6 +41,15 @@ def _aligned(width: int, size: int) -> tuple[Floats, Any]:
     """Room for fields, and the first place in it from which no load straddles two cache lines."""
     room = np.empty((1, width, 8 * ((size // 8 + 2) | 1)))
     return room, (-np.int64(room.ctypes.data) >> 3) & 7
+
+
+@inline
+def store(out: Floats, slots: Ints, row: int, column: int, mirror: int, value: float) -> None:
+    """Under a mirror, a pair counts once: where its row does not rank after its column."""
+    if column - mirror >= row:
+        out[slots[row] + slots[column]] = value
+        if mirror:
+            out[slots[column - mirror] + slots[row + mirror]] = value
 
 
 def sweep_job(local: Formula, recurrence: Recurrence, is_banded: bool) -> Function:
@@ -72,7 +82,7 @@ def sweep_job(local: Formula, recurrence: Recurrence, is_banded: bool) -> Functi
 
     @inline
     def align(pairing: Pairing, job: Ints, out: Floats, cursor: Ints) -> None:
-        fields, offsets, tracks, slots, reach, stretch = pairing
+        fields, offsets, tracks, slots, reach, stretch, mirror = pairing
         first_row, stop_row, first_column, stop_column = job
         width, n_used = fields.shape[1], stop_column - first_column
         longest = offsets[tracks[first_column] + 1] - offsets[tracks[first_column]]
@@ -122,6 +132,6 @@ def sweep_job(local: Formula, recurrence: Recurrence, is_banded: bool) -> Functi
             for lane in range(unread):
                 # Left of the band, the table holds the blanks that began each row.
                 last = one_cell(table, 0, table_at + int(lengths[0, 0, lane]) * lanes + lane)
-                out[slots[row] + slots[first_column + lane]] = finish(last)
+                store(out, slots, row, first_column + lane, mirror, finish(last))
 
     return align

@@ -30,6 +30,16 @@ class Tile(NamedTuple):
     def shape(self) -> tuple[int, int]:
         return self.rows.stop - self.rows.start, self.columns.stop - self.columns.start
 
+    def parts(self, size: int) -> Iterator[tuple["Tile", tuple[slice, slice]]]:
+        """Tiles of about `size` x `size` that cover this one, each with its place in it."""
+        (height, width), top, left = self.shape, self.rows.start, self.columns.start
+        down, across = size**2 // min(width, size), size**2 // min(height, size)
+        for i in range(0, height, down):
+            for j in range(0, i + 1 if self.is_on_diagonal else width, across):
+                rows, columns = slice(i, min(i + down, height)), slice(j, min(j + across, width))
+                part = Tile(slice(top + i, top + rows.stop), slice(left + j, left + columns.stop))
+                yield part, (rows, columns)
+
 
 def _runs(lengths: Ints, start: int, stop: int, most: int, side: Side) -> list[slice]:
     offsets = offsets_of(lengths[:stop])

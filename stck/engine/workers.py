@@ -137,6 +137,11 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_Threads.after_fork)
 
 
+def tile_growth() -> int:
+    """By how much tiles should be wider, so that many threads do not wait between them."""
+    return min(max(int(numba.config.NUMBA_NUM_THREADS) // 4, 1), 4)
+
+
 class Workers:
     """Runs jobs on `n_jobs` threads. `on_progress` gets each batch's share of the list."""
 
@@ -152,7 +157,7 @@ class Workers:
         spent = offsets_of(costs)
         start = 0
         while start < len(jobs):
-            n_threads = self._count_threads(int(spent[-1] - spent[start]))
+            n_threads = self.count_threads(int(spent[-1] - spent[start]))
             stop = int(np.searchsorted(spent, spent[start] + int(self._batch)))
             stop = min(max(stop, start + n_threads), len(jobs))
             began = time.perf_counter()
@@ -166,7 +171,7 @@ class Workers:
             self.on_progress(done / spent[-1])
             start = stop
 
-    def _count_threads(self, cost: int) -> int:
+    def count_threads(self, cost: int) -> int:
         if cost < WORTH_THREADS or not _Threads.are_safe:
             return 1
         if self.n_jobs is None:

@@ -127,6 +127,7 @@ class DTW(Distance):
             local, fields = squared_distance(len(points)), pack([points])
         else:
             local, fields = _describe_cost(*self.spatial_.terms(snapshots))
+        request.backend.require_support(self, [local])
         reach = None if self.band is None else int(self.band)
         raw = request.backend.alignment(local, BEST_PATH, fields, np.array(layout.offsets), reach)
         return RawValues(raw) if self.spatial_ is None else SpatialCosts(raw, layout.ids)

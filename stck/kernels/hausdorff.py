@@ -24,6 +24,7 @@ class Hausdorff(Distance):
         require_coordinates(self, snapshots)
 
     def _pack(self, snapshots: Snapshots, request: Request) -> Filler:
+        request.backend.require_cpu("Hausdorff")
         layout, points = snapshots.layout, require_coordinates(self, snapshots).T
         offsets = layout.row_offsets[layout.offsets]
         return RawValues(Farthest(squared_distance(len(points)), points, offsets))

@@ -59,10 +59,11 @@ def gram(
     kernel : None means `STCK()`. A fitted kernel is used as it is. Of an unfitted one, a copy is
         fitted on `Y` if given, else on `X`, so `gram(test, train)` agrees with `gram(train)`.
     out : an array to fill, or a `.npy` path, which appears only once it is complete.
-    dtype : "float64" or "float32" for the result; the arithmetic is always float64.
+    dtype : "float64" or "float32" for the result; it does not change the arithmetic.
     n_jobs : the number of threads; None follows Numba's, and -1 means all. It changes no value.
     progress : "auto" shows a bar on a terminal or in a notebook once the work has taken 2 s.
-    backend : "cpu".
+    backend : "cpu"; "cuda" for an NVIDIA GPU; or "cuda-float32", which there computes STCK in
+        single precision.
 
     Examples
     --------

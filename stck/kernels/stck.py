@@ -91,12 +91,16 @@ class STCK(Kernel):
         layout, (times, slack, is_even, _) = snapshots.layout, snapshots.clock
         terms, n_groups = self.spatial_.terms(snapshots)
         temporal, time_fields = self.temporal_.describe(times)
-        budget = None
-        if self.passes is not None and self.passes < self.longest_:
-            budget = Budget(int(self.passes), self.longest_, pack([times[None]]), slack, is_even)
-        offsets = np.array(layout.offsets)
+        request.backend.require_support(self, [temporal, *(term.formula for term in terms)])
+        parts = [terms, temporal, pack([time_fields]), np.array(layout.offsets)]
+        if self.passes is not None:
+            request.backend.require_cpu("STCK with passes")
+            if self.passes < self.longest_:
+                parts.append(
+                    Budget(int(self.passes), self.longest_, pack([times[None]]), slack, is_even)
+                )
         return KernelValues(
-            raw=request.backend.convolution(terms, temporal, pack([time_fields]), offsets, budget),
+            raw=request.backend.convolution(*parts),
             scale=1 / n_groups,
             ids=layout.ids,
             negligible_norms=self.spatial_.negligible_norms(snapshots),

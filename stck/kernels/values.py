@@ -7,7 +7,6 @@ import numpy as np
 from stck.arrays import Floats
 from stck.engine.scheduler import Raw
 from stck.engine.tiles import Tile
-from stck.engine.workers import Workers
 from stck.errors import StckError, listing
 
 # A squared distance below this share of k(P, P) + k(Q, Q) is rounding error, and becomes 0.
@@ -19,7 +18,7 @@ FAILED = "overflowed, returned NaN or raised an exception"
 
 def _as_distances(block: Floats, own: Floats | float) -> Floats:
     """`own` is k(P, P) + k(Q, Q)."""
-    squares = own - 2 * block
+    squares = np.add(np.multiply(block, -2, out=block), own, out=block)
     squares[squares <= ROUNDING * np.abs(own)] = 0
     return np.sqrt(squares, out=squares)
 
@@ -42,8 +41,9 @@ class RawValues:
     """The raw values as they are."""
 
     raw: Raw
+    needs_diagonal = False
 
-    def prepare(self, workers: Workers) -> None:
+    def prepare(self, diagonal: Floats) -> None:
         pass
 
     def finish(self, tile: Tile, block: Floats) -> Floats:
@@ -68,9 +68,10 @@ class LogKernelValues:
 
     raw: Raw
     as_distance: bool
+    needs_diagonal = True
 
-    def prepare(self, workers: Workers) -> None:
-        self._half_own = self.raw.diagonal(workers) / 2
+    def prepare(self, diagonal: Floats) -> None:
+        self._half_own = diagonal / 2
 
     def finish(self, tile: Tile, block: Floats) -> Floats:
         block -= np.add.outer(self._half_own[tile.rows], self._half_own[tile.columns])
@@ -80,7 +81,7 @@ class LogKernelValues:
 
 @dataclass
 class KernelValues:
-    """The kernel that is `raw` times `scale`."""
+    """The kernel that is `raw` times `scale`, over the number of pairs of snapshots."""
 
     raw: Raw
     scale: float
@@ -90,14 +91,17 @@ class KernelValues:
     is_definite: bool
     as_distance: bool
 
-    def prepare(self, workers: Workers) -> None:
-        if not (self.normalize or self.as_distance):
-            return
-        self._own = self.raw.diagonal(workers)
-        if not (is_finite := abs(self._own) < NORM_RANGE).all():
+    @property
+    def needs_diagonal(self) -> bool:
+        return self.normalize or self.as_distance
+
+    def prepare(self, diagonal: Floats) -> None:
+        self._sums = diagonal
+        self._own = self._sums / np.square(self.raw.lengths, dtype=float) * self.scale
+        if not (is_finite := abs(self._sums) < NORM_RANGE).all():
             culprit = self.ids[is_finite.argmin()]
             raise _not_finite(culprit, culprit, FAILED)
-        is_zero = self._own * self.scale <= np.maximum(self.negligible_norms, 1 / NORM_RANGE)
+        is_zero = self._own <= np.maximum(self.negligible_norms, 1 / NORM_RANGE)
         if self.normalize and is_zero.any():
             raise StckError(
                 f"Trajectory {listing(self.ids[is_zero])} has a norm of zero under this kernel, so "
@@ -108,14 +112,17 @@ class KernelValues:
         _require_finite(block, self.ids[tile.rows], self.ids[tile.columns], FAILED)
         if self.normalize:
             # One root of the product makes equal trajectories score exactly 1.
-            block /= np.sqrt(np.outer(self._own[tile.rows], self._own[tile.columns]))
+            norms = np.outer(self._sums[tile.rows], self._sums[tile.columns])
+            block /= np.sqrt(norms, out=norms)
             if self.is_definite:
                 block.clip(-1, 1, out=block)
         else:
+            lengths = self.raw.lengths
+            block /= np.outer(lengths[tile.rows].astype(float), lengths[tile.columns])
             block *= self.scale
         if not self.as_distance:
             return block
         own: Floats | float = 2.0
         if not self.normalize:
-            own = self.scale * np.add.outer(self._own[tile.rows], self._own[tile.columns])
+            own = np.add.outer(self._own[tile.rows], self._own[tile.columns])
         return _as_distances(block, own)

@@ -49,7 +49,8 @@ def _dirac(a: Any, b: Any) -> Any:
 
 
 def _formula(function: Function, dims: int) -> Formula:
-    return Formula(function, dims if dims <= MOST_UNROLLED else None)
+    width = dims if dims <= MOST_UNROLLED else None
+    return Formula(function, width, needs_double=function in (dot, _dirac))
 
 
 def squared_distance(dims: int) -> Formula:

@@ -99,7 +99,7 @@ class Multinomial(_FiniteKernel):
     def describe(self, members: Members, snapshots: Snapshots) -> Description:
         locations, counts = _occupied(members)
         fields = np.vstack([locations, np.sqrt(counts / counts.sum(axis=0))])
-        return Description(Formula(_multinomial, None), fields)
+        return Description(Formula(_multinomial, None, needs_double=True), fields)
 
 
 class Counts(_FiniteKernel):
@@ -135,4 +135,4 @@ class Counts(_FiniteKernel):
         fields = np.vstack(
             [locations, counts, n_occupied, np.full(len(n_occupied), self.n_locations_)]
         )
-        return Description(Formula(_counts, None), fields)
+        return Description(Formula(_counts, None, needs_double=True), fields)

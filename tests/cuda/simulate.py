@@ -1,0 +1,32 @@
+"""Compare the GPU's loops with the CPU's in Numba's simulator. Run with NUMBA_ENABLE_CUDASIM=1."""
+
+import sys
+import warnings
+
+import numpy as np
+
+import stck
+from stck.engine.cuda import alignment, convolution, device
+from stck.engine.tiles import Side
+from tests.cuda.cases import cases, matrix
+
+warnings.simplefilter("ignore", stck.StckWarning)
+sys.setswitchinterval(1e-5)  # the simulator's barriers poll
+# Everything is cut small, so that tiny inputs cross every kind of border.
+device.THREADS, device.MOST_SCRATCH = 4, 8 * 60
+convolution.STAGED_FIELDS, convolution.LAUNCH_WORK = 16, 2000
+convolution.CudaConvolution.piece_size = 7
+convolution.CudaConvolution.side = alignment.CudaAlignment.side = Side(3, 100)
+alignment.WIDEST_STRIP, alignment.LAUNCH_WORK, alignment.LEAST_THREADS = 3, 500, 1
+
+for name, (measure, data) in cases((5, 1, 11, 8)).items():
+    runs = [(None, "cuda", 1e-12)]
+    if name in ("stck", "gak", "dtw-band"):
+        runs += [(data[:1], "cuda", 1e-12), (data[1:], "cuda-float32", 1e-5)]
+    for other, backend, tolerance in runs:
+        actual, expected = (
+            matrix(measure, data, other, backend=backend),
+            matrix(measure, data, other),
+        )
+        np.testing.assert_allclose(actual, expected, rtol=tolerance, atol=tolerance, err_msg=name)
+    print(name, flush=True)
