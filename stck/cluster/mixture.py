@@ -1,5 +1,6 @@
 """A mixture of multinomials over bags of positions and directions, fitted by EM."""
 
+import warnings
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -10,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from stck.arrays import Floats, Ints
 from stck.cluster.bags import Vocabulary
 from stck.cluster.base import Clusterer, too_few_shapes
-from stck.errors import StckError, require_count
+from stck.errors import StckWarning, require_count
 from stck.kernels.zones.partition import AUTO_ZONES, require_zone_count
 from stck.trajectories import as_trajectories
 from stck.trajectories.schema import fit_schema
@@ -56,7 +57,7 @@ class MultinomialMixture(Clusterer, BaseEstimator):
 
     Parameters
     ----------
-    n_clusters : the number of clusters.
+    n_clusters : the number of clusters. If every start leaves some empty, there is a warning.
     n_zones : the most zones to cut the scene into.
     n_init, random_state : the most likely of this many seeded starts is kept.
 
@@ -101,10 +102,17 @@ class MultinomialMixture(Clusterer, BaseEstimator):
         random = check_random_state(self.random_state)
         seeds = (kmeans_plusplus(roots, k, random_state=random)[0] for _ in range(n_init))
         fits = [_climb(counts, (roots @ centres.T).argmax(axis=1)) for centres in seeds]
-        if not (whole := [fit for fit in fits if len(np.unique(fit[2])) == k]):
-            raise StckError(f"Every start left some of the {k} clusters empty; ask for fewer.")
-        self.log_likelihood_, mixture, labels = max(whole, key=lambda fit: fit[0])
-        overlaps = np.where(np.eye(k)[labels], roots @ np.sqrt(mixture.words.T), -1)
+        _, mixture, labels = max(fits, key=lambda fit: (len(np.unique(fit[2])), fit[0]))
+        used, labels = np.unique(labels, return_inverse=True)
+        if len(used) < k:
+            warnings.warn(
+                f"The bags of these trajectories support only {len(used)} of the {k} clusters.",
+                StckWarning,
+                stacklevel=2,
+            )
+        mixture = Mixture(mixture.weights[used] / mixture.weights[used].sum(), mixture.words[used])
+        self.log_likelihood_ = mixture.assign(counts)[1]
+        overlaps = np.where(np.eye(len(used))[labels], roots @ np.sqrt(mixture.words.T), -1)
         order = self._keep(labels, overlaps.argmax(axis=0))
         self.weights_, self.word_probabilities_ = mixture.weights[order], mixture.words[order]
         return self

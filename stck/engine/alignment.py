@@ -40,16 +40,20 @@ class Alignment:
         self.lengths = np.diff(offsets)
         self._program = local, recurrence, reach is not None
         self._packed = fields, offsets
+        known = recurrence.with_itself
+        self._diagonal = None if known is None else np.full(len(self.lengths), known)
         self._band = (
             min(NO_BAND if reach is None else reach, NO_BAND),
             int(recurrence.band_stretches),
         )
 
     def diagonal(self, workers: Workers) -> Floats:
-        tracks = self._longest_first(slice(0, len(self.lengths)))
-        values = np.empty(len(tracks))
-        self._align(Pairing(*self._packed, tracks, tracks, *self._band, 0), 0, values, workers)
-        return values
+        if self._diagonal is None:
+            tracks = self._longest_first(slice(0, len(self.lengths)))
+            values = np.empty(len(tracks))
+            self._align(Pairing(*self._packed, tracks, tracks, *self._band, 0), 0, values, workers)
+            self._diagonal = values
+        return self._diagonal
 
     def fill(self, tile: Tile, workers: Workers) -> Floats:
         rows, columns = self._longest_first(tile.rows), self._longest_first(tile.columns)
@@ -57,13 +61,19 @@ class Alignment:
             (rows, (rows - tile.rows.start) * len(columns)),
             (columns, columns - tile.columns.start),
         ]
-        if len(columns) < len(rows):  # the larger side fills the lanes
+        if self._steps(columns, rows) < self._steps(rows, columns):
             sides.reverse()
         tracks, slots = map(np.concatenate, zip(*sides, strict=True))
-        block, n_rows = np.empty(tile.shape), min(tile.shape)
+        block, n_rows = np.empty(tile.shape), len(sides[0][0])
         pairing = Pairing(*self._packed, tracks, slots, *self._band, n_rows * tile.is_on_diagonal)
         self._align(pairing, n_rows, block.reshape(-1), workers)
+        if tile.is_on_diagonal:
+            np.fill_diagonal(block, self.diagonal(workers)[tile.rows])
         return block
+
+    def _steps(self, rows: Ints, columns: Ints) -> float:
+        """A bundle of columns takes as long as its longest, however few share it."""
+        return float(self.lengths[rows].sum()) * float(self.lengths[columns[:: loop_lanes()]].sum())
 
     def _longest_first(self, run: slice) -> Ints:
         return run.start + np.argsort(-self.lengths[run], kind="stable")
@@ -71,12 +81,13 @@ class Alignment:
     def _align(self, pairing: Pairing, n_rows: int, out: Floats, workers: Workers) -> None:
         """The first `n_rows` tracks meet the rest; with no rows, each track meets itself."""
         lanes, lengths = loop_lanes(), self.lengths[pairing.tracks]
-        first_column = np.arange(n_rows, len(lengths), lanes)
+        # Under a mirror, the longest track is only ever a row.
+        first_column = np.arange(n_rows + bool(pairing.mirror), len(lengths), lanes)
         stop_column = np.minimum(first_column + lanes, len(lengths))
         if n_rows:
             before = offsets_of(lengths[:n_rows])
             cuts = run_offsets(before[:-1] // ROW_SPAN)
-            last = stop_column - n_rows if pairing.mirror else np.full_like(stop_column, n_rows)
+            last = stop_column - n_rows - 1 if pairing.mirror else np.full_like(stop_column, n_rows)
             n_spans = np.searchsorted(cuts, last)
             bundle, span = owners(n_spans), ranges(0, n_spans)
             first_column, stop_column = first_column[bundle], stop_column[bundle]

@@ -28,6 +28,7 @@ class Recurrence:
     origin: tuple[float, ...]  # the cell before the first
     blank: tuple[float, ...]  # a cell that no path reaches
     band_stretches: bool  # whether the band widens by the difference in length
+    with_itself: float | None = None  # the value of a trajectory with itself, if it is known
 
 
 def _add_paths(factor: Any, exponent: Any, diagonal: Any, above: Any, left: Any) -> Any:
@@ -65,7 +66,7 @@ def _root(cell: Any) -> Any:
 
 
 ALL_PATHS = Recurrence(_add_paths, _taper, _logarithm, (1.0, 0.0), (1.0, NOTHING), False)
-BEST_PATH = Recurrence(_best_path, _wall, _root, (0.0,), (math.inf,), True)
+BEST_PATH = Recurrence(_best_path, _wall, _root, (0.0,), (math.inf,), True, 0.0)
 
 
 def _anywhere(factor: Any, exponent: Any, offset: Any, low: Any, high: Any) -> Any:

@@ -45,8 +45,8 @@ def _aligned(width: int, size: int) -> tuple[Floats, Any]:
 
 @inline
 def store(out: Floats, slots: Ints, row: int, column: int, mirror: int, value: float) -> None:
-    """Under a mirror, a pair counts once: where its row does not rank after its column."""
-    if column - mirror >= row:
+    """Under a mirror, a pair counts once: where its row ranks before its column."""
+    if column - mirror > row:
         out[slots[row] + slots[column]] = value
         if mirror:
             out[slots[column - mirror] + slots[row + mirror]] = value

@@ -58,3 +58,11 @@ def test_categories_are_words_and_new_ones_are_left_out():
 def test_too_many_clusters_are_refused():
     with pytest.raises(StckError, match="only 3 distinct"):
         MultinomialMixture(5).fit(walks([4, 5, 6]) * 3)
+
+
+def test_clusters_that_stay_empty_are_dropped_with_a_warning():
+    plays, _ = stck.datasets.make_circular(noise=0.25, random_state=0)
+    with pytest.warns(stck.StckWarning, match=r"support only \d of the 8"):
+        model = MultinomialMixture(8).fit(plays)
+    assert np.unique(model.labels_).tolist() == list(range(model.n_clusters_))
+    assert (model.predict(plays) == model.labels_).all()

@@ -41,7 +41,7 @@ def _align_strips(
     reach, stretch, mirror, n_rows, first_pair, n_pairs, first_j, stop_j = plan
     thread, n_columns = cuda.grid(1), len(tracks) - n_rows
     row, column = (first_pair + thread) // n_columns, (first_pair + thread) % n_columns
-    if thread >= n_pairs or (mirror and column < row):
+    if thread >= n_pairs or (mirror and column <= row):
         return
     column += n_rows
     row = row if n_rows else column
