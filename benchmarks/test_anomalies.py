@@ -36,24 +36,36 @@ CASES = [
 ]
 
 
-def draws(name):
+def draws(name, seeds):
     tracks, _ = scenes.scene(name)
-    return (scenes.hold_out(tracks, seed) for seed in range(N_DRAWS))
+    return (scenes.hold_out(tracks, seed) for seed in seeds)
 
 
 @pytest.mark.parametrize("detector", CASES, ids=repr)
 def test_unseen_routes(record, detector):
+    is_default = detector.kernel is None and detector.rule == "conformal"
+    hold_out_routes(record, detector, range(N_DRAWS), (0.94, 0.9) if is_default else (None, None))
+
+
+@pytest.mark.parametrize("kernel", [None, stck.GAK(), stck.DTW()], ids=repr)
+def test_unseen_routes_in_more_draws(record, kernel):
+    """Which routes are held out matters much, so ten draws are a rough estimate."""
+    hold_out_routes(record, stck.AnomalyDetector(kernel), range(1000, 1100), (None, None))
+
+
+def hold_out_routes(record, detector, seeds, targets):
     def shares(training, usual, unseen):
         detector.fit(training)
         return np.mean(detector.predict(usual) == 1), np.mean(detector.predict(unseen) == -1)
 
-    by_scene = np.array([np.mean([shares(*draw) for draw in draws(s)], axis=0) for s in SCENES])
-    is_default = detector.kernel is None and detector.rule == "conformal"
-    work = f"{detector.kernel or stck.STCK()!r}, {detector.rule}"
-    for what, column, target in zip(("kept", "caught"), by_scene.T, (0.94, 0.9), strict=True):
+    by_scene = np.array(
+        [np.mean([shares(*draw) for draw in draws(s, seeds)], axis=0) for s in SCENES]
+    )
+    work = f"{detector.kernel or stck.STCK()!r}, {detector.rule}, {len(seeds)} draws"
+    for what, column, target in zip(("kept", "caught"), by_scene.T, targets, strict=True):
         pairs = zip(SCENES, column, strict=True)
         figures = ", ".join(f"{scenes.scene(name)[1]} {share:.3f}" for name, share in pairs)
-        record(work, what, figures, column.mean(), at_least=target if is_default else None)
+        record(work, what, figures, column.mean(), at_least=target)
 
 
 @pytest.mark.parametrize("name", SCENES)
@@ -66,7 +78,7 @@ def test_spoiled_tracks(record, name):
         "With a stop": (lambda usual: scenes.with_stop(usual, 3), "pace"),
     }
     found = {work: [] for work in changes}
-    for training, usual, _ in draws(name):
+    for training, usual, _ in draws(name, range(N_DRAWS)):
         detector = stck.AnomalyDetector().fit(training)
         for work, (change, _) in changes.items():
             found[work] += detector.explain(change(usual[:100]))["reason"].tolist()

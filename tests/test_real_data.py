@@ -68,3 +68,14 @@ def test_dtw_equals_dtaidistances(vehicles):
 def test_the_labelled_anomalies_rank_high(vehicles):
     scores = stck.AnomalyDetector().fit(vehicles).score_samples(vehicles)
     assert roc_auc_score(vehicles.metadata["anomaly"], -scores) > 0.89
+
+
+@pytest.mark.filterwarnings("ignore:.*averaged")
+def test_the_ship_that_blocked_the_canal_is_flagged_where_it_stuck(real_data):
+    log = pd.read_csv(real_data / "files/ais_boat-positions.csv")
+    times = pd.to_datetime(log["ais_pos_timestamp"], dayfirst=True)
+    in_km = {"x": 96 * log["longitude"], "y": 111 * log["latitude"]}
+    ships = pd.DataFrame({"trajectory": log["ID"], "t": times, **in_km})
+    detector = stck.AnomalyDetector().fit(ships[times < "2021-03-22"])
+    (finding,) = detector.explain(ships[log["ID"] == 235]).itertuples()
+    assert (finding.reason, f"{finding.t:%d %H}") == ("pace", "23 05")

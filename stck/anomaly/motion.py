@@ -5,38 +5,46 @@ from typing import NamedTuple
 import numpy as np
 
 from stck.anomaly.paths import index_paths, offsets_from
-from stck.anomaly.stops import longest_stops
+from stck.anomaly.stops import longest_stops, time_near
 from stck.arrays import Floats, Ints, Mask
 from stck.trajectories.layout import Layout
 from stck.trajectories.schema import fit_schema
+from stck.trajectories.snapshots import Snapshots
 
 # A stop is a stay within this share of the scene's "auto" sigma.
 STOP_RADIUS = 0.1
-# Added to durations, as a share of the usual one, so that those of 0 have a ratio.
+# Waiting is usual where a quarter of the peers wait, as at a traffic light or an anchorage.
+WAITING = 0.75
+# Added to spans of time, as a share of the median duration, so that those of 0 have a ratio.
 MOMENT = 0.05
 # Differences of pace below about a tenth, and of place below rounding, never raise an alarm.
 LEAST_PACE, LEAST_OFFSET = 0.1, 1e-6
 
 
 class Motion(NamedTuple):
-    """For each track, against its neighbours. Lengths and times are in the data's units."""
+    """For each track, against its peers. Lengths and times are in the data's units."""
 
     lane: Floats  # the mean distance from the best-matching paths
     reach: Floats  # the greatest distance from them
     farthest: Floats  # the greatest distance from the paths that best match the track's two ends
-    detour: Floats  # how much farther that is than the ends are
-    rejoins: Mask  # whether the ends are much nearer than that
     farthest_row: Ints
+    detour: Floats  # how much farther that is than the ends are
+    rejoins: Mask  # whether the ends are less than half as far
     duration: Floats
     usual_duration: Floats
-    beyond_durations: Floats  # the logarithm of how many times it is past the neighbours' range
-    stop: Floats
-    usual_stop: Floats
-    beyond_stops: Floats  # the same for the usual duration, were the extra stop added to it
+    beyond_durations: Floats  # the logarithm of how many times it is past the peers' range
+    stop: Floats  # the longest
     stop_row: Ints
+    usual_stop: Floats  # at that place
+    beyond_stops: Floats  # the logarithm of their ratio
 
     def measurements(self) -> list[Floats]:
         return [self.lane, self.reach, self.detour, self.beyond_durations, self.beyond_stops]
+
+
+def _tracks(snapshots: Snapshots) -> tuple[Floats, Floats, Ints]:
+    points = np.subtract(snapshots.layout.positions, snapshots.origin, order="C")
+    return points, snapshots.elapsed(), np.array(snapshots.layout.offsets)
 
 
 class Traffic:
@@ -46,43 +54,40 @@ class Traffic:
         self._schema, snapshots = fit_schema(layout, "frames")
         self._radius = STOP_RADIUS * snapshots.auto_sigma
         self.floors = [LEAST_OFFSET * snapshots.auto_sigma] * 3 + [LEAST_PACE] * 2
-        points, offsets, self._durations, (self._stops, _) = self._read(layout)
-        self._paths = index_paths(points, offsets)
+        self._tracks = points, _, offsets = _tracks(snapshots)
+        self._paths, self._durations = index_paths(points, offsets), snapshots.clock.durations
         lasting = self._durations[self._durations > 0]
         self._moment = MOMENT * float(np.median(lasting)) if len(lasting) else 1.0
 
-    def _read(self, layout: Layout) -> tuple[Floats, Ints, Floats, tuple[Floats, Ints]]:
-        snapshots, offsets = self._schema.conform([layout]), np.array(layout.offsets)
-        points = np.subtract(layout.positions, snapshots.origin, order="C")
-        stops = longest_stops(points, snapshots.elapsed(), offsets, self._radius)
-        return points, offsets, snapshots.clock.durations, stops
-
-    def compare(self, layout: Layout, neighbours: Ints, n_best: int) -> Motion:
-        """Each distance is a mean over the `n_best` neighbours that match best."""
-        points, offsets, duration, (stop, stop_row) = self._read(layout)
-        gaps = offsets_from(self._paths, points, offsets, neighbours)
-        tracks, best = np.arange(len(neighbours))[:, None], gaps.at_ends.argsort()[:, :n_best]
-        farthest, at_ends = (
-            gap[tracks, best].mean(axis=1) for gap in (gaps.farthest, gaps.at_ends)
-        )
-        durations, own = self._durations[neighbours] + self._moment, duration + self._moment
-        usual_duration = np.median(self._durations[neighbours], axis=1)
-        usual_stop = np.median(self._stops[neighbours], axis=1)
-        extra_stop = np.maximum(stop - usual_stop, 0) / (usual_duration + self._moment)
+    def compare(self, layout: Layout, peers: Ints, n_best: int) -> Motion:
+        """Each distance is a mean over the `n_best` peers that match best."""
+        snapshots = self._schema.conform([layout])
+        points, times, offsets = _tracks(snapshots)
+        gaps = offsets_from(self._paths, points, offsets, peers)
+        best = np.arange(len(peers))[:, None], gaps.at_ends.argsort()[:, :n_best]
+        farthest, at_ends = gaps.farthest[best].mean(axis=1), gaps.at_ends[best].mean(axis=1)
+        duration, durations = snapshots.clock.durations, self._durations[peers]
+        stop, stop_row = longest_stops(points, times, offsets, self._radius)
+        stays = time_near(points[stop_row], peers, *self._tracks, 2 * self._radius)
+        usual_stop = np.quantile(stays, WAITING, axis=1)
         return Motion(
             lane=np.sort(gaps.mean)[:, :n_best].mean(axis=1),
-            detour=farthest - at_ends,
-            farthest=farthest,
             reach=np.sort(gaps.farthest)[:, :n_best].mean(axis=1),
+            farthest=farthest,
+            farthest_row=gaps.farthest_row[best][:, 0],
+            detour=farthest - at_ends,
             rejoins=at_ends < farthest / 2,
-            farthest_row=gaps.farthest_row[tracks, best][:, 0],
             duration=duration,
-            usual_duration=usual_duration,
-            beyond_durations=np.log(
-                np.maximum(own / durations.max(axis=1), durations.min(axis=1) / own)
+            usual_duration=np.median(durations, axis=1),
+            beyond_durations=np.maximum(
+                self._log_ratio(duration, durations.max(axis=1)),
+                self._log_ratio(durations.min(axis=1), duration),
             ),
             stop=stop,
-            usual_stop=usual_stop,
-            beyond_stops=np.log1p(extra_stop),
             stop_row=stop_row,
+            usual_stop=usual_stop,
+            beyond_stops=self._log_ratio(stop, usual_stop),
         )
+
+    def _log_ratio(self, span: Floats, other: Floats) -> Floats:
+        return np.log((span + self._moment) / (other + self._moment))

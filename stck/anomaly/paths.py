@@ -1,4 +1,4 @@
-"""How far a track lies from the paths of its neighbours."""
+"""How far a track lies from the paths of its peers."""
 
 import math
 from typing import Any, NamedTuple
@@ -70,15 +70,15 @@ def _to_box(points: Floats, row: int, lower: Floats, upper: Floats, block: int) 
 
 
 @compiled
-def _distances(paths: Any, points: Floats, tracks: Ints, neighbours: Ints) -> Floats:
-    """The (neighbours, points) distances. Point r belongs to the track tracks[r]."""
+def _distances(paths: Any, points: Floats, tracks: Ints, peers: Ints) -> Floats:
+    """The (peers, points) distances. Point r belongs to the track tracks[r]."""
     starts, steps, inverse_squares, track_blocks, block_rows, lower, upper = paths
     segments = starts, steps, inverse_squares
-    distances = np.empty((neighbours.shape[1], len(points)))
+    distances = np.empty((peers.shape[1], len(points)))
     best = 0
     for rank in range(len(distances)):
         for row in range(len(points)):
-            other = neighbours[tracks[row], rank]
+            other = peers[tracks[row], rank]
             # The last point's nearest segment is a good first guess, which rules most blocks out.
             if row == 0 or tracks[row] != tracks[row - 1]:
                 best = block_rows[track_blocks[other]]
@@ -94,7 +94,7 @@ def _distances(paths: Any, points: Floats, tracks: Ints, neighbours: Ints) -> Fl
 
 
 class Offsets(NamedTuple):
-    """Each is (tracks, neighbours)."""
+    """Each is (tracks, peers)."""
 
     mean: Floats  # along the track's path, so that waiting adds no weight
     farthest: Floats
@@ -102,11 +102,11 @@ class Offsets(NamedTuple):
     at_ends: Floats  # the larger of the first and the last point's
 
 
-def offsets_from(paths: Paths, points: Floats, offsets: Ints, neighbours: Ints) -> Offsets:
-    """The distances of each track's points from the path of each of its neighbours."""
+def offsets_from(paths: Paths, points: Floats, offsets: Ints, peers: Ints) -> Offsets:
+    """The distances of each track's points from the path of each of its peers."""
     tracks, first, last = owners(np.diff(offsets)), offsets[:-1], offsets[1:] - 1
     chunks = (slice(start, start + CHUNK) for start in range(0, len(points), CHUNK))
-    parts = [_distances(tuple(paths), points[rows], tracks[rows], neighbours) for rows in chunks]
+    parts = [_distances(tuple(paths), points[rows], tracks[rows], peers) for rows in chunks]
     distances = np.hstack(parts)
     weights = np.linalg.norm(steps_of(points, offsets), axis=1)
     weights += np.roll(weights, 1)

@@ -1,16 +1,19 @@
-"""Each track's longest stop."""
+"""Where tracks stop, and for how long."""
 
 import numpy as np
 
 from stck.arrays import Floats, Ints
 from stck.engine.compiler import compiled, inline
 
+# Of stays that only rounding tells apart, the first counts.
+CLEARLY = 1 + 1e-4
+
 
 @inline
-def _squared_distance(points: Floats, first: int, second: int) -> float:
+def _squared_distance(a: Floats, b: Floats) -> float:
     squared = 0.0
-    for axis in range(points.shape[1]):
-        squared += (points[first, axis] - points[second, axis]) ** 2
+    for axis in range(len(a)):
+        squared += (a[axis] - b[axis]) ** 2
     return squared
 
 
@@ -28,14 +31,31 @@ def longest_stops(
         while centre < stop:
             last, following = centre, stop
             while last + 1 < stop:
-                squared = _squared_distance(points, centre, last + 1)
+                squared = _squared_distance(points[centre], points[last + 1])
                 if squared > (radius / 2) ** 2:
                     following = min(following, last + 1)
                 if squared > radius**2:
                     break
                 last += 1
-            if times[last] - times[centre] > longest[track]:
+            if times[last] - times[centre] > longest[track] * CLEARLY:
                 longest[track], rows[track] = times[last] - times[centre], centre
             # A long stay is not walked again from every point in it.
             centre = max(following, (centre + last) // 2)
     return longest, rows
+
+
+@compiled
+def time_near(
+    places: Floats, peers: Ints, points: Floats, times: Floats, offsets: Ints, radius: float
+) -> Floats:
+    """For each place and each of its peers, how long that track spends within `radius` of it."""
+    spent = np.zeros(peers.shape)
+    for place in range(len(places)):
+        for rank in range(peers.shape[1]):
+            start, stop = offsets[peers[place, rank]], offsets[peers[place, rank] + 1]
+            for row in range(start, stop):
+                if _squared_distance(places[place], points[row]) <= radius**2:
+                    spent[place, rank] += (
+                        times[min(row + 1, stop - 1)] - times[max(row - 1, start)]
+                    ) / 2
+    return spent

@@ -46,6 +46,19 @@ def test_spoiled_tracks_get_the_right_reason(detector, change, reason, words):
     assert ((table["reason"] == reason) & table["detail"].str.contains(words)).mean() > 0.9
 
 
+def test_a_wait_is_abnormal_only_where_others_do_not_wait():
+    def waiting(tracks, row):
+        times = [track.times + 30 * (np.arange(len(track.times)) > row) for track in tracks]
+        arrays = [np.array(track.positions) for track in tracks]
+        for array in arrays:
+            array[row + 1] = array[row]
+        return stck.Trajectories.from_arrays(arrays, times)
+
+    model = AnomalyDetector().fit(waiting(TRAINING, 2))
+    assert (model.explain(waiting(NEW, 2))["reason"] == "pace").mean() < 0.1
+    assert (model.explain(waiting(NEW, 30))["reason"] == "pace").mean() > 0.9
+
+
 def test_it_says_where_and_when_and_what_is_nearest(detector):
     track = NEW[0]
     strayed, times = np.array(track.positions), np.array(track.times)

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stck.anomaly import calibration, paths
-from stck.anomaly.stops import longest_stops
+from stck.anomaly.stops import longest_stops, time_near
 from stck.arrays import offsets_of
 from tests import oracle
 from tests.samples import assert_close, walks
@@ -41,6 +41,13 @@ def test_the_longest_stop_is_nearly_the_longest_stay(seed, radius):
 
     (found,), _ = longest_stops(track, times, np.array([0, 80]), radius)
     assert longest(radius / 4) <= found <= longest(radius)
+
+
+def test_the_time_near_a_place_reaches_half_way_to_the_next_points():
+    points, offsets = packed([np.array([[0.0], [5], [5], [9]]), np.array([[5.0], [0]])])
+    times, peers = np.array([0.0, 2, 12, 16, 0, 6]), np.array([[0, 1], [1, 0]])
+    spent = time_near(np.array([[5.5], [9]]), peers, points, times, offsets, 1.0)
+    assert spent.tolist() == [[1 + 10 + 2, 3], [0, 2]]
 
 
 @given(seeds, st.integers(2, 40))
