@@ -65,6 +65,22 @@ def test_against_the_cpu(record, name):
         record(f"{name}, float32", "float64", figures, ours / single)
 
 
+@pytest.mark.parametrize("sigma", [1.0, 0.01])
+def test_single_precision_with_narrow_widths(record, sigma):
+    """Positions are rounded, so the error grows with the size of the scene over the width."""
+    tracks = walks([256] * 200, 2)
+    tracks += [track + sigma for track in tracks]
+    kernel = stck.STCK(stck.spatial.Centroid(sigma))
+    single, double = (timed(kernel, tracks, name, 1)[1] for name in ("cuda-float32", "cuda"))
+    widths = np.ptp(np.concatenate(tracks)) / sigma
+    record(
+        f"RBF, float32, a scene {widths:,.0f} widths across",
+        "float64",
+        f"error {abs(single - double).max():.1e}",
+        None,
+    )
+
+
 def _rbf(a, b):
     """One matrix product gives every -|a - b|²."""
     ones_a, ones_b = torch.ones_like(a[:, :1]), torch.ones_like(b[:, :1])

@@ -13,7 +13,7 @@ from stck.trajectories.snapshots import Snapshots
 
 # A stop is a stay within this share of the scene's "auto" sigma.
 STOP_RADIUS = 0.1
-# Waiting is usual where a quarter of the peers wait, as at a traffic light or an anchorage.
+# Waiting is usual only where a quarter of the peers wait, as at a traffic light or an anchorage.
 WAITING = 0.75
 # Added to spans of time, as a share of the median duration, so that those of 0 have a ratio.
 MOMENT = 0.05
@@ -35,7 +35,7 @@ class Motion(NamedTuple):
     beyond_durations: Floats  # the logarithm of how many times it is past the peers' range
     stop: Floats  # the longest
     stop_row: Ints
-    usual_stop: Floats  # at that place
+    usual_stop: Floats  # the peers' time at that place, but no more than their own longest stops
     beyond_stops: Floats  # the logarithm of their ratio
 
     def measurements(self) -> list[Floats]:
@@ -56,6 +56,7 @@ class Traffic:
         self.floors = [LEAST_OFFSET * snapshots.auto_sigma] * 3 + [LEAST_PACE] * 2
         self._tracks = points, _, offsets = _tracks(snapshots)
         self._paths, self._durations = index_paths(points, offsets), snapshots.clock.durations
+        self._stops, _ = longest_stops(*self._tracks, self._radius)
         lasting = self._durations[self._durations > 0]
         self._moment = MOMENT * float(np.median(lasting)) if len(lasting) else 1.0
 
@@ -69,7 +70,9 @@ class Traffic:
         duration, durations = snapshots.clock.durations, self._durations[peers]
         stop, stop_row = longest_stops(points, times, offsets, self._radius)
         stays = time_near(points[stop_row], peers, *self._tracks, 2 * self._radius)
-        usual_stop = np.quantile(stays, WAITING, axis=1)
+        usual_stop = np.minimum(
+            np.quantile(stays, WAITING, axis=1), np.median(self._stops[peers], axis=1)
+        )
         return Motion(
             lane=np.sort(gaps.mean)[:, :n_best].mean(axis=1),
             reach=np.sort(gaps.farthest)[:, :n_best].mean(axis=1),

@@ -25,7 +25,7 @@ def _of_motion(
     is_slow = facts.duration > facts.usual_duration
     if strongest == STOP or (strongest == DURATION and is_slow and has_fired[STOP]):
         stop, usual = _number(facts.stop), _number(facts.usual_stop)
-        return "pace", f"stopped for {stop}, where up to {usual} is usual", facts.stop_row
+        return "pace", f"stopped for {stop}, where {usual} is usual", facts.stop_row
     if strongest == DURATION:
         duration, usual = _number(facts.duration), _number(facts.usual_duration)
         return "pace", f"took {duration}, where {usual} is usual", -1
