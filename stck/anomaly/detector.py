@@ -1,7 +1,5 @@
 """The estimator around the rules: input, p-values and the table of explanations."""
 
-from hashlib import blake2b
-from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -21,16 +19,6 @@ from stck.kernels.base import Measure
 from stck.kernels.matrices import require_true_kernel
 from stck.trajectories import Trajectories
 from stck.trajectories.layout import Layout
-
-
-def _fingerprints(layout: Layout) -> list[bytes]:
-    """Equal for trajectories with the same times and positions."""
-    digests = []
-    for start, stop in pairwise(layout.offsets.tolist()):
-        rows = slice(layout.row_offsets[start], layout.row_offsets[stop])
-        content = layout.times[start:stop].tobytes() + layout.positions[rows].tobytes()
-        digests.append(blake2b(content + layout.groups.codes[rows].tobytes()).digest())
-    return digests
 
 
 class AnomalyDetector(OutlierMixin, Learner):
@@ -108,7 +96,7 @@ class AnomalyDetector(OutlierMixin, Learner):
         self._are_shunned = is_outlier & ~is_outlier.all()
         nearest = [self._nearest_normal(block) for _, block in without_themselves(distances)]
         self._findings = self._tabulate(evidence, np.concatenate(nearest), layout, True)
-        self._known = {} if layout is None else {k: i for i, k in enumerate(_fingerprints(layout))}
+        self._known = {} if layout is None else {k: i for i, k in enumerate(layout.fingerprints())}
         self.offset_ = -self._rule.threshold
         return self
 
@@ -144,7 +132,7 @@ class AnomalyDetector(OutlierMixin, Learner):
         twins, ids = np.full(len(data), -1), np.arange(len(data))
         if isinstance(data, Trajectories):
             self._require_the_same_kind(data.layout)
-            twins = np.array([self._known.get(key, -1) for key in _fingerprints(data.layout)])
+            twins = np.array([self._known.get(key, -1) for key in data.layout.fingerprints()])
             ids = data.ids
         is_new = twins < 0
         parts = [self._findings.iloc[twins[~is_new]]] if not is_new.all() else []

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from hashlib import blake2b
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -95,6 +97,17 @@ class Layout:
 
     def locations(self) -> Labels:
         return Labels(self.categories or (), self.positions[:, 0].astype(np.int32))
+
+    def fingerprints(self) -> list[bytes]:
+        """Equal for trajectories with the same times, positions and names, whatever their ids."""
+        names = repr((self.objects.names, self.groups.names, self.categories)).encode()
+        digests = []
+        for start, stop in pairwise(self.offsets.tolist()):
+            rows = slice(self.row_offsets[start], self.row_offsets[stop])
+            by_row = self.positions, self.objects.codes, self.groups.codes
+            content = b"".join(column[rows].tobytes() for column in by_row)
+            digests.append(blake2b(names + self.times[start:stop].tobytes() + content).digest())
+        return digests
 
     def take(self, indices: Ints) -> "Layout":
         lengths = self.offsets[indices + 1] - self.offsets[indices]

@@ -115,6 +115,18 @@ def test_a_stray_training_track_is_listed_and_stays_abnormal():
     assert model.predict(data[20:]).tolist() == [-1]
 
 
+def test_other_categories_are_not_mistaken_for_a_training_track():
+    def visits(words):
+        rows = [(n, t, room) for n, word in enumerate(words) for t, room in enumerate(word)]
+        frame = pd.DataFrame(rows, columns=["trajectory", "t", "room"])
+        return stck.Trajectories.from_frame(frame, position="room")
+
+    training = visits("a" * n + "b" * n + "b" for n in range(1, 31))
+    model = AnomalyDetector(stck.STCK(stck.spatial.Multinomial())).fit(training)
+    assert model.predict(training[9:10]).tolist() == [1]
+    assert model.predict(visits(["x" * 10 + "y" * 11])).tolist() == [-1]
+
+
 def test_plays_are_ranked_by_their_two_nearest_neighbours():
     plays, _ = stck.datasets.make_linear(90, random_state=0)
     D = stck.distances(plays, plays[:60])
