@@ -203,6 +203,6 @@ class AnomalyDetector(OutlierMixin, Learner):
         is_abnormal, p_values = self._verdicts(scores, are_training)
         # The limit may be a training track's own score; it is abnormal, so it goes just above.
         scores = np.where(is_abnormal, np.maximum(scores, np.nextafter(limit, np.inf)), scores)
-        table = pd.DataFrame({"is_abnormal": is_abnormal, "p_value": p_values, "score": -scores})
+        table = pd.DataFrame({"is_abnormal": is_abnormal, "p_value": p_values, "score": 0 - scores})
         names = nearest if self.trajectories_ is None else self.trajectories_.ids[nearest]
         return table.join(reasons(evidence, limit, is_abnormal, layout)).assign(nearest=names)
