@@ -19,9 +19,9 @@ def workload(name, n):
     return walks([name] * n, 2), f"{n:,} x {name:,} frames"
 
 
-@pytest.mark.parametrize(("name", "target"), [(100, 8), ("ragged", 15)])
-def test_gak(compare, name, target):
-    tracks, work = workload(name, 75)
+@pytest.mark.parametrize(("name", "n", "target"), [(100, 200, 8), ("ragged", 75, 15)])
+def test_gak(compare, name, n, target):
+    tracks, work = workload(name, n)
     sigma = stck.GAK().fit(tracks).sigma_
 
     def seconds(n_jobs):
@@ -38,6 +38,18 @@ def test_gak(compare, name, target):
         at_least=target,
     )
     np.testing.assert_allclose(*results, rtol=1e-9, atol=1e-300)
+
+
+def test_gak_too_narrow_for_plain_floats(compare):
+    tracks, work = workload(100, 500)
+    narrow, _ = compare(
+        f"GAK, sigma 1, {work}",
+        lambda: stck.gram(tracks, kernel=stck.GAK(1.0, log=True)),
+        "sigma 'auto'",
+        lambda: stck.gram(tracks, kernel=stck.GAK(log=True)),
+        at_most=None,
+    )
+    assert np.median(narrow) < -1000
 
 
 @pytest.mark.parametrize("length", [100, 500])

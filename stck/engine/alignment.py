@@ -38,7 +38,7 @@ class Alignment:
         reach: int | None,
     ) -> None:
         self.lengths = np.diff(offsets)
-        self._program = local, recurrence, reach is not None
+        self._local, self._recurrence, self._is_banded = local, recurrence, reach is not None
         self._packed = fields, offsets
         known = recurrence.with_itself
         self._diagonal = None if known is None else np.full(len(self.lengths), known)
@@ -51,7 +51,7 @@ class Alignment:
         if self._diagonal is None:
             tracks = self._longest_first(slice(0, len(self.lengths)))
             values = np.empty(len(tracks))
-            self._align(Pairing(*self._packed, tracks, tracks, *self._band, 0), 0, values, workers)
+            self._solve(Pairing(*self._packed, tracks, tracks, *self._band, 0), 0, values, workers)
             self._diagonal = values
         return self._diagonal
 
@@ -64,9 +64,9 @@ class Alignment:
         if self._steps(columns, rows) < self._steps(rows, columns):
             sides.reverse()
         tracks, slots = map(np.concatenate, zip(*sides, strict=True))
-        block, n_rows = np.empty(tile.shape), len(sides[0][0])
+        block, n_rows = np.zeros(tile.shape), len(sides[0][0])
         pairing = Pairing(*self._packed, tracks, slots, *self._band, n_rows * tile.is_on_diagonal)
-        self._align(pairing, n_rows, block.reshape(-1), workers)
+        self._solve(pairing, n_rows, block.reshape(-1), workers)
         if tile.is_on_diagonal:
             np.fill_diagonal(block, self.diagonal(workers)[tile.rows])
         return block
@@ -78,8 +78,17 @@ class Alignment:
     def _longest_first(self, run: slice) -> Ints:
         return run.start + np.argsort(-self.lengths[run], kind="stable")
 
-    def _align(self, pairing: Pairing, n_rows: int, out: Floats, workers: Workers) -> None:
+    def _solve(self, pairing: Pairing, n_rows: int, out: Floats, workers: Workers) -> None:
         """The first `n_rows` tracks meet the rest; with no rows, each track meets itself."""
+        self._align(self._recurrence, pairing, n_rows, out, workers)
+        if self._recurrence.fallback is not None and np.isnan(out).any():
+            workers.on_progress = lambda share: None  # this tile has been counted
+            repair = pairing._replace(is_repair=1)
+            self._align(self._recurrence.fallback, repair, n_rows, out, workers)
+
+    def _align(
+        self, recurrence: Recurrence, pairing: Pairing, n_rows: int, out: Floats, workers: Workers
+    ) -> None:
         lanes, lengths = loop_lanes(), self.lengths[pairing.tracks]
         # Under a mirror, the longest track is only ever a row.
         first_column = np.arange(n_rows + bool(pairing.mirror), len(lengths), lanes)
@@ -100,4 +109,4 @@ class Alignment:
         band_width = 2 * pairing.reach + 1 + pairing.stretch * np.maximum(longest, tallest)
         costs = lanes * (height * np.minimum(longest, band_width) + longest)
         jobs = np.column_stack([first_row, stop_row, first_column, stop_column])
-        workers.run([(_loop(*self._program), pairing)], jobs, costs, out)
+        workers.run([(_loop(self._local, recurrence, self._is_banded), pairing)], jobs, costs, out)

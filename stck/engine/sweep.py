@@ -4,6 +4,7 @@ A table's cells wait for each other, so one pair cannot fill a vector. A bundle 
 of similar lengths, interleaved, and keeps only the latest row of each table.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,9 +32,10 @@ class Pairing(NamedTuple):
     reach: int
     stretch: int
     mirror: int  # where the columns start if they repeat the rows, else 0
+    is_repair: int = 0  # whether only the values that are NaN are wanted
 
 
-PAIRING = types.NamedTuple([FIELDS, *[types.int64[::1]] * 3, *[types.int64] * 3], Pairing)
+PAIRING = types.NamedTuple([FIELDS, *[types.int64[::1]] * 3, *[types.int64] * 4], Pairing)
 
 
 @inline
@@ -81,27 +83,40 @@ def sweep_job(local: Formula, recurrence: Recurrence, is_banded: bool) -> Functi
             offset += 1.0
 
     @inline
-    def align(pairing: Pairing, job: Ints, out: Floats, cursor: Ints) -> None:
-        fields, offsets, tracks, slots, reach, stretch, mirror = pairing
-        first_row, stop_row, first_column, stop_column = job
-        width, n_used = fields.shape[1], stop_column - first_column
-        longest = offsets[tracks[first_column] + 1] - offsets[tracks[first_column]]
-        bundle, bundle_at = _aligned(width, longest * lanes)
-        table, table_at = _aligned(len(blank), (longest + 1) * lanes)
-        spread, spread_at = _aligned(width, lanes)
-        lengths = np.empty((1, 1, lanes))
+    def interleave(fields: Floats, offsets: Ints, columns: Ints) -> tuple[Floats, Any, Floats]:
+        """The bundle, its first place and each lane's length. Spare lanes repeat the last track."""
+        longest, lengths = offsets[columns[0] + 1] - offsets[columns[0]], np.empty((1, 1, lanes))
+        bundle, bundle_at = _aligned(fields.shape[1], longest * lanes)
         for lane in range(lanes):
-            column = tracks[first_column + min(lane, n_used - 1)]
+            column = columns[min(lane, len(columns) - 1)]
             first, m = offsets[column], offsets[column + 1] - offsets[column]
             lengths[0, 0, lane] = m
-            for field in range(width):
+            for field in range(fields.shape[1]):
                 for j in range(longest):
                     place = np.uint64(bundle_at + j * lanes + lane)
                     bundle[0, field, place] = fields[0, field, np.uint64(first + min(j, m - 1))]
-        shortest, buffers = int(lengths[0, 0, lanes - 1]), (bundle, bundle_at, table, table_at)
+        return bundle, bundle_at, lengths
 
-        is_itself = first_row == ITSELF
+    @inline
+    def align(pairing: Pairing, job: Ints, out: Floats, cursor: Ints) -> None:
+        fields, offsets, tracks, slots, reach, stretch, mirror, is_repair = pairing
+        first_row, stop_row, first_column, stop_column = job
+        bundle, bundle_at, lengths = interleave(fields, offsets, tracks[first_column:stop_column])
+        longest, shortest = int(lengths[0, 0, 0]), int(lengths[0, 0, lanes - 1])
+        table, table_at = _aligned(len(blank), (longest + 1) * lanes)
+        spread, spread_at = _aligned(fields.shape[1], lanes)
+        n_used, buffers = stop_column - first_column, (bundle, bundle_at, table, table_at)
+
+        is_itself, wanted = first_row == ITSELF, np.empty(lanes, np.bool_)
         for row in range(first_row, stop_row):
+            row_slot, n_wanted = 0 if is_itself else slots[row], 0
+            for lane in range(n_used):
+                wanted[lane] = not is_repair or math.isnan(
+                    out[row_slot + slots[first_column + lane]]
+                )
+                n_wanted += wanted[lane]
+            if not n_wanted:
+                continue
             first = offsets[tracks[row]]
             n = longest if is_itself else offsets[tracks[row] + 1] - first
             widening = 0 if is_itself else stretch
@@ -126,12 +141,15 @@ def sweep_job(local: Formula, recurrence: Recurrence, is_banded: bool) -> Functi
                 while is_itself and unread and lengths[0, 0, unread - 1] == i + 1:
                     unread -= 1
                     last = one_cell(table, 0, table_at + (i + 1) * lanes + unread)
-                    out[slots[first_column + unread]] = finish(last)
+                    if wanted[unread]:
+                        out[slots[first_column + unread]] = finish(last, 2 * (i + 1))
                 if is_cancelled(cursor):
                     return
             for lane in range(unread):
                 # Left of the band, the table holds the blanks that began each row.
-                last = one_cell(table, 0, table_at + int(lengths[0, 0, lane]) * lanes + lane)
-                store(out, slots, row, first_column + lane, mirror, finish(last))
+                m = int(lengths[0, 0, lane])
+                last = one_cell(table, 0, table_at + m * lanes + lane)
+                if wanted[lane]:
+                    store(out, slots, row, first_column + lane, mirror, finish(last, n + m))
 
     return align

@@ -7,7 +7,7 @@ import numpy as np
 
 from stck.arrays import Floats, Ints
 from stck.engine.formula import Formula, pack
-from stck.engine.recurrence import ALL_PATHS
+from stck.engine.recurrence import QUICK_PATHS, Recurrence
 from stck.engine.scheduler import Filler, Raw
 from stck.errors import StckError, StckWarning, is_auto, require_count, require_positive
 from stck.kernels.base import Kernel, Request, single_positions
@@ -18,7 +18,12 @@ from stck.trajectories.snapshots import Snapshots
 
 
 def global_alignment(
-    local: Formula, fields: Floats, offsets: Ints, band: int | None, request: Request
+    local: Formula,
+    fields: Floats,
+    offsets: Ints,
+    band: int | None,
+    request: Request,
+    recurrence: Recurrence = QUICK_PATHS,
 ) -> Raw:
     """The logarithm of the unnormalised kernel between runs of (fields, snapshots) symbols."""
     if not np.isfinite(fields).all():
@@ -26,7 +31,7 @@ def global_alignment(
     if band is not None:
         _warn_of_unaligned(np.diff(offsets), band, request.n_rows)
     reach = None if band is None else int(band) - 1
-    return request.backend.alignment(local, ALL_PATHS, pack([fields]), np.array(offsets), reach)
+    return request.backend.alignment(local, recurrence, pack([fields]), np.array(offsets), reach)
 
 
 def _warn_of_unaligned(lengths: Ints, band: int, n_rows: int) -> None:

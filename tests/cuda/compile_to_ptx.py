@@ -18,7 +18,8 @@ compiled, launched = {}, []
 
 class HostArray(np.ndarray):
     def copy_to_host(self, out=None):
-        return np.positive(np.ones(self.shape), out=out)
+        """Alignments come back as NaN, so that their fallback is compiled too."""
+        return np.positive(np.full(self.shape, 1.0 if out is None else np.nan), out=out)
 
 
 def compile_instead(kernel, n_threads, *arguments):

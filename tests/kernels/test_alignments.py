@@ -80,6 +80,19 @@ def test_the_logarithm_of_gak_is_right_at_any_width(seed, power):
     np.testing.assert_allclose(actual, expected, rtol=1e-12, atol=1e-12)
 
 
+def test_gak_is_right_on_both_sides_of_the_limit_of_plain_floats():
+    # Each of these tracks is farther from the first, and the last passes 2 ** -2000.
+    tracks = [np.full((1 + step % 5, 1), step / 2) for step in range(60)]
+    actual = stck.gram(tracks, kernel=GAK(1, log=True))
+    np.testing.assert_allclose(
+        actual[[0, 4, 59]],
+        [[oracle.log_gak(tracks[row], b, 1) for b in tracks] for row in (0, 4, 59)],
+        rtol=1e-13,
+        atol=1e-13,
+    )
+    assert (stck.gram(tracks[4:5], tracks, GAK(1, log=True)) == actual[4]).all()
+
+
 @pytest.mark.parametrize("length", [410, 2000, 20_000])
 def test_gak_of_a_smooth_track_with_itself_is_one(length):
     track = np.sin(np.linspace(0, 6, length))[:, None] * [1, 2]

@@ -4,6 +4,7 @@ A strip's snapshots and cells stay in registers while the thread runs down the r
 last column goes to memory, where the next strip, or the next launch, picks it up.
 """
 
+import math
 from functools import cache
 from typing import Any
 
@@ -38,12 +39,14 @@ WIDTH = PARTS = STRIP = 0
 def _align_strips(
     fields: Any, offsets: Any, tracks: Any, slots: Any, plan: tuple[int, ...], edges: Any, out: Any
 ) -> None:
-    reach, stretch, mirror, n_rows, first_pair, n_pairs, first_j, stop_j = plan
+    reach, stretch, mirror, is_repair, n_rows, first_pair, n_pairs, first_j, stop_j = plan
     thread, n_columns = cuda.grid(1), len(tracks) - n_rows
     row, column = (first_pair + thread) // n_columns, (first_pair + thread) % n_columns
     if thread >= n_pairs or (mirror and column <= row):
         return
     column += n_rows
+    if is_repair and not math.isnan(out[slots[column] + (slots[row] if n_rows else 0)]):
+        return
     row = row if n_rows else column
     row_start, column_start = offsets[tracks[row]], offsets[tracks[column]]
     n, m = offsets[tracks[row] + 1] - row_start, offsets[tracks[column] + 1] - column_start
@@ -86,9 +89,9 @@ def _align_strips(
             if j + c == m - 1:
                 last, is_done = as_cell(cells[c]), True
     if is_done and n_rows:
-        put(out, slots, row, column, mirror, finish(last))
+        put(out, slots, row, column, mirror, finish(last, n + m))
     elif is_done:
-        out[slots[column]] = finish(last)
+        out[slots[column]] = finish(last, n + m)
 
 
 AS_CELL = {1: lambda parts: (parts[0],), 2: lambda parts: (parts[0], parts[1])}
@@ -124,20 +127,19 @@ class CudaAlignment(Alignment):
         self._on_device = tuple(map(device.upload, self._packed))
         self._edges, self._out, self._room = device.Buffer(), device.Buffer(), device.scratch_size()
 
-    def _align(self, pairing: Pairing, n_rows: int, out: Floats, workers: Workers) -> None:
-        recurrence, width = self._program[1], pairing.fields.shape[1]
-        align, strip = program(*self._program, width), strip_size(width, recurrence)
+    def _align(
+        self, recurrence: Recurrence, pairing: Pairing, n_rows: int, out: Floats, workers: Workers
+    ) -> None:
+        width, n_parts = pairing.fields.shape[1], len(recurrence.blank)
+        align = program(self._local, recurrence, self._is_banded, width)
         arrays = *self._on_device, device.upload(pairing.tracks), device.upload(pairing.slots)
-        lengths, n_parts = self.lengths[pairing.tracks].tolist(), len(recurrence.blank)
+        settings = *self._band, pairing.mirror, pairing.is_repair, n_rows
+        lengths, strip = self.lengths[pairing.tracks].tolist(), strip_size(width, recurrence)
         n_columns, longest = len(lengths) - n_rows, lengths[n_rows]
-        total, pace, values = (
-            max(n_rows, 1) * n_columns,
-            device.Pace(workers),
-            self._out.of(len(out)),
-        )
-        tallest = n_parts * lengths[0]
+        total, tallest = max(n_rows, 1) * n_columns, n_parts * lengths[0]
         edges = self._edges.of(max(min(self._room, min(total, MOST_THREADS) * tallest), tallest))
-        first = 0
+        values = self._out.of(len(out))  # a repair finds the first pass's values still in it
+        first, pace = 0, device.Pace(workers)
         while first < total:
             # Rows come longest first, so the first pair has the tallest table.
             n = lengths[first // n_columns if n_rows else first]
@@ -146,7 +148,7 @@ class CudaAlignment(Alignment):
             work = max(count, LEAST_THREADS) * height * strip * (width + n_parts)
             step = strip * max(LAUNCH_WORK // work, 1)
             for j in range(0, longest, step):
-                plan = *self._band, pairing.mirror, n_rows, first, count, j, j + step
+                plan = *settings, first, count, j, j + step
                 device.launch(align, count, *arrays, plan, edges, values)
                 pace.step(count / total * min(step, longest - j) / longest)
             first += count

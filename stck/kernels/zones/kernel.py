@@ -7,6 +7,7 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from stck.arrays import Floats, Ints, Mask, offsets_of
+from stck.engine.recurrence import ALL_PATHS, QUICK_PATHS
 from stck.engine.scheduler import Filler
 from stck.errors import StckError, is_auto, require_choice, require_count
 from stck.kernels.base import Kernel, Request, single_positions
@@ -119,5 +120,7 @@ class ZoneKernel(Kernel):
         unit = HALVING_SIGMAS * self.sigma_
         local, by_zone = describe_zones(self.zones, self.partition_, unit, len(motion))
         fields = np.vstack([by_zone[:, strings.symbols], motion])
-        raw = global_alignment(local, fields, strings.offsets, self.band, request)
+        # The quick sum cannot vouch for a 0, which is what most pairs score without centroids.
+        recurrence = QUICK_PATHS if self.zones == "centroid" else ALL_PATHS
+        raw = global_alignment(local, fields, strings.offsets, self.band, request, recurrence)
         return LogKernelValues(raw, request.as_distance)
