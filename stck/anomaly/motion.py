@@ -17,8 +17,9 @@ STOP_RADIUS = 0.1
 WAITING = 0.75
 # Added to spans of time, as a share of the median duration, so that those of 0 have a ratio.
 MOMENT = 0.05
-# Differences of pace below about a tenth, and of place below rounding, never raise an alarm.
-LEAST_PACE, LEAST_OFFSET = 0.1, 1e-6
+# However regular the training set, an alarm takes about this much: more than rounding in place, a
+# tenth more or less in duration, and a stop that is twice as long.
+LEAST_OFFSET, LEAST_DURATION, LEAST_STOP = 1e-6, 0.1, 0.7
 
 
 class Motion(NamedTuple):
@@ -53,7 +54,7 @@ class Traffic:
     def __init__(self, layout: Layout) -> None:
         self._schema, snapshots = fit_schema(layout, "frames")
         self._radius = STOP_RADIUS * snapshots.auto_sigma
-        self.floors = [LEAST_OFFSET * snapshots.auto_sigma] * 3 + [LEAST_PACE] * 2
+        self.floors = [LEAST_OFFSET * snapshots.auto_sigma] * 3 + [LEAST_DURATION, LEAST_STOP]
         self._tracks = points, _, offsets = _tracks(snapshots)
         self._paths, self._durations = index_paths(points, offsets), snapshots.clock.durations
         self._stops, _ = longest_stops(*self._tracks, self._radius)

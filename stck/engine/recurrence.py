@@ -54,7 +54,7 @@ def _add_paths(factor: Any, exponent: Any, diagonal: Any, above: Any, left: Any)
 
 def _taper(factor: Any, exponent: Any, offset: Any, low: Any, high: Any) -> Any:
     """The Toeplitz weight, which reaches 0 just outside the band."""
-    return factor * (max(high + 1.0 - abs(offset), 0.0) * (1.0 / (high + 1.0))), exponent
+    return factor * (max(high + 1 - abs(offset), 0) * (1.0 / (high + 1))), exponent
 
 
 def _logarithm(cell: Any, size: Any) -> Any:

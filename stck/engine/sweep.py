@@ -60,6 +60,11 @@ def sweep_job(local: Formula, recurrence: Recurrence, is_banded: bool) -> Functi
     snapshots, numbers = viewer(local.width, lanes), viewer(1, lanes)
     one_cell, cells = viewer(len(blank), 1), viewer(len(blank), lanes)
 
+    # A band that is the same in all lanes stays in integers, which spares the vector units.
+    lane_lengths = inline(
+        (lambda m: numbers(m, 0, 0)[0]) if recurrence.band_stretches else (lambda m: 0)
+    )
+
     @inline
     def set_cells(table: Floats, place: int, values: Any) -> None:
         target = cells(table, 0, place)
@@ -73,14 +78,14 @@ def sweep_job(local: Formula, recurrence: Recurrence, is_banded: bool) -> Functi
         diagonal = in_registers(cells(table, 0, table_at + start * lanes))
         set_cells(table, table_at + start * lanes, blank)
         left = in_registers(cells(table, 0, table_at + start * lanes))
-        offset = zero_like(left[0]) + (start - i)
+        offset = start - i
         for place in range(start * lanes, stop * lanes, lanes):
             b, here = snapshots(bundle, 0, bundle_at + place), table_at + lanes + place
             above = in_registers(cells(table, 0, here))
             left = cell(a, b, offset, band, diagonal, above, left)
             set_cells(table, here, left)
             diagonal = above
-            offset += 1.0
+            offset += 1
 
     @inline
     def interleave(fields: Floats, offsets: Ints, columns: Ints) -> tuple[Floats, Any, Floats]:
@@ -111,20 +116,17 @@ def sweep_job(local: Formula, recurrence: Recurrence, is_banded: bool) -> Functi
         for row in range(first_row, stop_row):
             row_slot, n_wanted = 0 if is_itself else slots[row], 0
             for lane in range(n_used):
-                wanted[lane] = not is_repair or math.isnan(
-                    out[row_slot + slots[first_column + lane]]
-                )
+                slot = row_slot + slots[first_column + lane]
+                wanted[lane] = not is_repair or math.isnan(out[slot])
                 n_wanted += wanted[lane]
             if not n_wanted:
                 continue
             first = offsets[tracks[row]]
             n = longest if is_itself else offsets[tracks[row] + 1] - first
             widening = 0 if is_itself else stretch
-            low, high = (
-                band_of(n, shortest, reach, widening)[0],
-                band_of(n, longest, reach, widening)[1],
-            )
-            band = band_of(n, numbers(lengths, 0, 0)[0], reach, widening)
+            low, _ = band_of(n, shortest, reach, widening)
+            _, high = band_of(n, longest, reach, widening)
+            band = band_of(n, lane_lengths(lengths), reach, widening)
             set_cells(table, table_at, origin)
             for j in range(1, longest + 1):
                 set_cells(table, table_at + j * lanes, blank)

@@ -16,8 +16,9 @@ def median_distance(axes: Floats) -> float:
     if math.comb(n, 2) <= N_PAIRS:
         first, second = np.triu_indices(n, 1)
     else:
-        # Sorted points make the choice independent of the order of the input.
-        axes, pairs = axes.take(np.lexsort(axes), axis=1), np.arange(N_PAIRS)
+        # Sorting along a slant that no grid shares makes the order of the input irrelevant.
+        slant = sum(axis / math.pi**power for power, axis in enumerate(axes))
+        axes, pairs = axes.take(np.argsort(slant), axis=1), np.arange(N_PAIRS)
         first, second = pairs * n // N_PAIRS, pairs * PARTNER_STEP % N_PAIRS * n // N_PAIRS
     distances = np.sqrt(sum(np.square(axis[first] - axis[second]) for axis in axes))
     if not distances.any():

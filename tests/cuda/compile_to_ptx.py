@@ -10,6 +10,7 @@ from numba import cuda
 import stck
 from stck.engine import backends
 from stck.engine.cuda import device
+from stck.engine.cuda.alignment import CudaAlignment
 from tests.cuda.cases import cases, matrix
 
 CAPABILITY = (9, 0)
@@ -18,8 +19,7 @@ compiled, launched = {}, []
 
 class HostArray(np.ndarray):
     def copy_to_host(self, out=None):
-        """Alignments come back as NaN, so that their fallback is compiled too."""
-        return np.positive(np.full(self.shape, 1.0 if out is None else np.nan), out=out)
+        return np.positive(np.ones(self.shape), out=out)
 
 
 def compile_instead(kernel, n_threads, *arguments):
@@ -32,10 +32,16 @@ def compile_instead(kernel, n_threads, *arguments):
         assert ".target sm_90" in compiled[kernel]
 
 
+def with_fallback(self, pairing, *arguments):
+    for recurrence in filter(None, (self._recurrence, self._recurrence.fallback)):
+        self._align(recurrence, pairing, *arguments)
+
+
 numba.cuda.dispatcher.get_current_device = lambda: SimpleNamespace(compute_capability=CAPABILITY)
 backends._require_gpu = lambda: None
 device.free_memory, device.upload, device.launch = lambda: 2**30, np.array, compile_instead
 device.Buffer.of = lambda self, size: np.empty(size).view(HostArray)
+CudaAlignment._solve = with_fallback
 device.Pace.step = lambda self, share: None
 warnings.simplefilter("ignore", stck.StckWarning)
 

@@ -4,12 +4,23 @@ import sys
 import warnings
 
 import numpy as np
+from numba import cuda
+from numba.cuda.simulator.kernelapi import FakeCUDAShared
 
 import stck
 from stck.engine.cuda import alignment, convolution, device
 from stck.engine.tiles import Side
 from tests.cuda.cases import cases, matrix
 
+
+def shared_array(self, shape, dtype):
+    """The simulator's own version now and then gives two threads different arrays."""
+    return self._allocations.setdefault(shape, np.full(shape, np.nan, dtype))
+
+
+FakeCUDAShared.array = shared_array
+# New memory holds NaN, so that reading what nothing wrote shows.
+cuda.device_array = lambda size, dtype: cuda.to_device(np.full(size, np.nan, dtype))
 warnings.simplefilter("ignore", stck.StckWarning)
 sys.setswitchinterval(1e-5)  # the simulator's barriers poll
 # Everything is cut small, so that tiny inputs cross every kind of border.
