@@ -1,3 +1,4 @@
+import compileall
 import subprocess
 import sys
 
@@ -12,6 +13,8 @@ SMALL_GRAM = "import stck; stck.gram(stck.datasets.make_linear(100)[0])"
 
 
 def python(code):
+    # Installing compiles a package to bytecode, as it has the baseline; a checkout may have none.
+    compileall.compile_dir(stck.__path__[0], quiet=1)
     return lambda: subprocess.run([sys.executable, "-c", code], check=True)
 
 

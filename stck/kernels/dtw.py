@@ -27,16 +27,16 @@ ROUNDING = 1e-12
 # The cost of a score above 1 or of NaN. The best path takes it, and its root is then NaN.
 POISON = -1e200
 
-Layout = tuple[tuple[Formula, int, int], ...]  # each term's formula, groups and fields per group
+Shapes = tuple[tuple[Formula, int, int], ...]  # each term's formula, groups and fields per group
 
 
-def _sum_of_terms(layout: Layout, start: int = 0) -> Function:
+def _sum_of_terms(shapes: Shapes, start: int = 0) -> Function:
     """The compiled sum over terms, where each group's weight follows its fields."""
-    if not layout:
+    if not shapes:
         return inline(lambda a, b: zero_like(b[0]))
-    formula, n_groups, width = layout[0]
+    formula, n_groups, width = shapes[0]
     stop = start + n_groups * (width + 1)
-    term, rest = inline(formula.function), _sum_of_terms(layout[1:], stop)
+    term, rest = inline(formula.function), _sum_of_terms(shapes[1:], stop)
 
     @inline
     def add_term(a: Any, b: Any) -> Any:
@@ -50,8 +50,8 @@ def _sum_of_terms(layout: Layout, start: int = 0) -> Function:
 
 
 @cache
-def _spatial_cost(layout: Layout, n_groups: int) -> Formula:
-    total, share = _sum_of_terms(layout), 2 / n_groups
+def _spatial_cost(shapes: Shapes, n_groups: int) -> Formula:
+    total, share = _sum_of_terms(shapes), 2 / n_groups
 
     def cost(a: Any, b: Any) -> Any:
         value = 2.0 - share * total(a, b)
@@ -59,16 +59,16 @@ def _spatial_cost(layout: Layout, n_groups: int) -> Formula:
             abs(value) < ROUNDING, 0.0, where(max(value, 0.0) == value, value, POISON)
         )
 
-    terms = " ".join(f"{formula}x{groups}x{width}" for formula, groups, width in layout)
+    terms = " ".join(f"{formula}x{groups}x{width}" for formula, groups, width in shapes)
     cost.__qualname__ += f"({terms} / {n_groups})"  # the name keys the disk cache
-    return Formula(cost, None, all(formula.is_builtin for formula, _, _ in layout))
+    return Formula(cost, None, all(formula.is_builtin for formula, _, _ in shapes))
 
 
 def _describe_cost(terms: Sequence[Term], n_groups: int) -> tuple[Formula, Floats]:
     """2 - 2 k as one formula, and all the terms' packed fields as one group."""
-    layout = tuple((term.formula, *term.fields.shape[:2]) for term in terms)
+    shapes = tuple((term.formula, *term.fields.shape[:2]) for term in terms)
     groups = [group for term in terms for group in zip(term.fields, term.weights, strict=True)]
-    return _spatial_cost(layout, n_groups), np.vstack([p for group in groups for p in group])[None]
+    return _spatial_cost(shapes, n_groups), np.vstack([p for group in groups for p in group])[None]
 
 
 class DTW(Distance):
