@@ -9,10 +9,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from stck.anomaly import calibration
 from stck.anomaly.reasons import reasons
-from stck.anomaly.rules import ClusterError, Conformal, Evidence, Rule, without_themselves
+from stck.anomaly.rules import ClusterError, Conformal, Evidence, Rule
 from stck.arrays import Floats, Ints, Mask
 from stck.cluster.learner import Data, Learner, Metric
-from stck.cluster.matrix import NOISE
+from stck.cluster.matrix import NOISE, without_themselves
 from stck.engine.scheduler import Progress
 from stck.errors import StckError, is_auto, require_choice, require_count, require_positive
 from stck.kernels.base import Measure
@@ -94,7 +94,7 @@ class AnomalyDetector(OutlierMixin, Learner):
         self.outliers_ = np.flatnonzero(is_outlier)
         # If all are abnormal, as a small alpha can make them, any will do as the nearest.
         self._are_shunned = is_outlier & ~is_outlier.all()
-        nearest = [self._nearest_normal(block) for _, block in without_themselves(distances)]
+        nearest = [self._nearest_normal(block) for block in without_themselves(distances)]
         self._findings = self._tabulate(evidence, np.concatenate(nearest), layout, True)
         self._known = {} if layout is None else {k: i for i, k in enumerate(layout.fingerprints())}
         self.offset_ = -self._rule.threshold

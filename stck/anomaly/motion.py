@@ -44,8 +44,7 @@ class Motion(NamedTuple):
 
 
 def _tracks(snapshots: Snapshots) -> tuple[Floats, Floats, Ints]:
-    points = np.subtract(snapshots.layout.positions, snapshots.origin, order="C")
-    return points, snapshots.elapsed(), np.array(snapshots.layout.offsets)
+    return snapshots.centred(), snapshots.elapsed(), np.array(snapshots.layout.offsets)
 
 
 class Traffic:

@@ -1,7 +1,6 @@
 """The two ways to score a track from its distances to the training set. Higher is stranger."""
 
 import warnings
-from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from stck.anomaly.calibration import fit_scale, threshold
 from stck.anomaly.motion import Motion, Traffic
 from stck.arrays import Floats, Ints
-from stck.cluster.matrix import row_blocks
+from stck.cluster.matrix import without_themselves
 from stck.cluster.splitting import auto_max_mse, divide
 from stck.errors import StckWarning
 from stck.trajectories.layout import Layout
@@ -44,14 +43,6 @@ class Rule(Protocol):
         """Score new tracks."""
 
 
-def without_themselves(distances: Floats) -> Iterator[tuple[slice, Floats]]:
-    """Rows of the training matrix, in which no track is near itself."""
-    for rows in row_blocks(*distances.shape):
-        block = np.array(distances[rows])
-        np.fill_diagonal(block[:, rows], np.inf)
-        yield rows, block
-
-
 class Conformal:
     """Distances to the nearest training tracks, calibrated on the training set itself."""
 
@@ -61,7 +52,7 @@ class Conformal:
     def fit(self, distances: Floats, layout: Layout | None) -> Evidence:
         self._n_peers = min(max(N_PEERS, self._n_neighbors), len(distances) - 1)
         self._traffic = None if layout is None else Traffic(layout)
-        blocks = (self._nearest(block) for _, block in without_themselves(distances))
+        blocks = (self._nearest(block) for block in without_themselves(distances))
         route, peers = map(np.concatenate, zip(*blocks, strict=True))
         measurements, motion = self._measure(route, peers, layout)
         floors = [LEAST_DISTANCE * (distances.max() or 1)]

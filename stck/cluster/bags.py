@@ -35,7 +35,7 @@ class Vocabulary:
         if self.scene is None:
             places = layout.locations().among(self.categories).codes
             return _bag(layout, places, len(self.categories))
-        zones = locate(np.subtract(layout.positions, snapshots.origin, order="C"), self.scene)
+        zones = locate(snapshots.centred(), self.scene)
         steps, _ = moves(layout)
         sizes = abs(steps)
         axes = (sizes >= TIED * sizes.max(axis=1, keepdims=True)).argmax(axis=1)

@@ -84,14 +84,18 @@ def count_distinct(matrix: np.ndarray, enough: int) -> int:
     return enough
 
 
-def nearest_others(matrix: np.ndarray, count: int) -> Ints:
-    """Each trajectory's `count` nearest neighbours besides itself, the farthest of them last."""
-    neighbours = np.empty((len(matrix), count), np.int64)
+def without_themselves(matrix: np.ndarray) -> Iterator[np.ndarray]:
+    """Copies of a few rows at a time, in which no trajectory is near itself."""
     for rows in row_blocks(*matrix.shape):
         block = np.array(matrix[rows])
         np.fill_diagonal(block[:, rows], np.inf)
-        neighbours[rows] = np.argpartition(block, count - 1)[:, :count]
-    return neighbours
+        yield block
+
+
+def nearest_others(matrix: np.ndarray, count: int) -> Ints:
+    """Each trajectory's `count` nearest neighbours besides itself, the farthest of them last."""
+    blocks = without_themselves(matrix)
+    return np.vstack([np.argpartition(block, count - 1)[:, :count].copy() for block in blocks])
 
 
 def medoid_of(matrix: np.ndarray, members: Ints) -> int:

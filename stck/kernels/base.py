@@ -122,7 +122,7 @@ def require_coordinates(user: object, snapshots: Snapshots) -> Floats:
     return snapshots.layout.positions
 
 
-def single_positions(measure: Measure, snapshots: Snapshots) -> Floats:
+def require_single_objects(measure: Measure, snapshots: Snapshots) -> Floats:
     """The coordinates, of which each snapshot must have only one row."""
     layout = snapshots.layout
     if len(layout.positions) > len(layout.times):

@@ -16,7 +16,7 @@ from stck.engine.lanes import where, zero_like
 from stck.engine.recurrence import BEST_PATH
 from stck.engine.scheduler import Filler
 from stck.errors import StckError, require_count
-from stck.kernels.base import Distance, Request, single_positions
+from stck.kernels.base import Distance, Request, require_single_objects
 from stck.kernels.spatial import SpatialKernel
 from stck.kernels.spatial.elementary import squared_distance
 from stck.kernels.values import RawValues, SpatialCosts
@@ -105,7 +105,7 @@ class DTW(Distance):
             require_count("band", self.band)
         self.spatial_ = None
         if self.spatial is None:
-            single_positions(self, snapshots)
+            require_single_objects(self, snapshots)
             return
         if not isinstance(self.spatial, SpatialKernel):
             raise StckError(
@@ -123,7 +123,7 @@ class DTW(Distance):
     def _pack(self, snapshots: Snapshots, request: Request) -> Filler:
         layout = snapshots.layout
         if self.spatial_ is None:
-            points = single_positions(self, snapshots).T
+            points = require_single_objects(self, snapshots).T
             local, fields = squared_distance(len(points)), pack([points])
         else:
             local, fields = _describe_cost(*self.spatial_.terms(snapshots))

@@ -10,7 +10,7 @@ from stck.engine.formula import Formula, pack
 from stck.engine.recurrence import QUICK_PATHS, Recurrence
 from stck.engine.scheduler import Filler, Raw
 from stck.errors import StckError, StckWarning, is_auto, require_count, require_positive
-from stck.kernels.base import Kernel, Request, single_positions
+from stck.kernels.base import Kernel, Request, require_single_objects
 from stck.kernels.spatial.elementary import describe_points
 from stck.kernels.values import LogKernelValues, RawValues
 from stck.kernels.widths import median_distance
@@ -96,7 +96,7 @@ class GAK(Kernel):
         return not self.log
 
     def _fit(self, snapshots: Snapshots) -> None:
-        single_positions(self, snapshots)
+        require_single_objects(self, snapshots)
         if self.band is not None:
             require_count("band", self.band)
         if is_auto(self.sigma):
@@ -108,7 +108,7 @@ class GAK(Kernel):
     def _pack(self, snapshots: Snapshots, request: Request) -> Filler:
         if self.log and request.as_distance:
             raise StckError("GAK(log=True) gives logarithms, which have no distance; drop log.")
-        points = (single_positions(self, snapshots) - snapshots.origin).T
-        local, fields = describe_points("rbf", points, self.sigma_)
+        require_single_objects(self, snapshots)
+        local, fields = describe_points("rbf", snapshots.centred().T, self.sigma_)
         raw = global_alignment(local, fields, snapshots.layout.offsets, self.band, request)
         return RawValues(raw) if self.log else LogKernelValues(raw, request.as_distance)

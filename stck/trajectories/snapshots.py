@@ -60,6 +60,10 @@ class Snapshots:
                 name, sizes > 0, offsets_of(sizes[sizes > 0]), layout.positions.take(rows, axis=0)
             )
 
+    def centred(self) -> Floats:
+        """The (rows, dims) positions, measured from the origin."""
+        return np.subtract(self.layout.positions, self.origin, order="C")
+
     def elapsed(self) -> Floats:
         """For each snapshot, the time since its trajectory began."""
         return self.clock.times * np.repeat(self.clock.durations, self.layout.lengths)

@@ -10,7 +10,7 @@ from stck.arrays import Floats, Ints, Mask, offsets_of
 from stck.engine.recurrence import ALL_PATHS, QUICK_PATHS
 from stck.engine.scheduler import Filler
 from stck.errors import StckError, is_auto, require_choice, require_count
-from stck.kernels.base import Kernel, Request, single_positions
+from stck.kernels.base import Kernel, Request, require_single_objects
 from stck.kernels.gak import global_alignment
 from stck.kernels.spatial.elementary import HALVING_SIGMAS
 from stck.kernels.values import LogKernelValues
@@ -86,7 +86,7 @@ class ZoneKernel(Kernel):
         return pd.DataFrame(columns).assign(n_points=scene.sizes).rename_axis("zone")
 
     def _fit(self, snapshots: Snapshots) -> None:
-        single_positions(self, snapshots)
+        require_single_objects(self, snapshots)
         require_choice("zones", self.zones, ZONES)
         if self.band is not None:
             require_count("band", self.band)
@@ -104,7 +104,8 @@ class ZoneKernel(Kernel):
 
     def _spell(self, snapshots: Snapshots, keep: Mask | None = None) -> tuple[Strings, Floats]:
         """The strings of all points or the kept ones, and with `speed_shape` their velocities."""
-        points = np.subtract(single_positions(self, snapshots), snapshots.origin, order="C")
+        require_single_objects(self, snapshots)
+        points = snapshots.centred()
         times, offsets = snapshots.elapsed(), np.array(snapshots.layout.offsets)
         if keep is not None:
             points, times, offsets = points[keep], times[keep], np.unique(offsets_of(keep)[offsets])
