@@ -80,12 +80,14 @@ class Learner(Estimator):
 
     def _distance_blocks(self, data: Data, among: Ints | None = None) -> Iterator[np.ndarray]:
         """A few rows at a time, the distances from new input to some or all of the training set."""
-        among = np.arange(self._n_training) if among is None else among
+        columns = slice(None) if among is None else among
         if isinstance(data, np.ndarray):
             for rows in row_blocks(*data.shape):
-                block = data[rows, among]
-                yield block if self._norms is None else kernel_distances(block, self._norms[among])
+                block = data[rows, columns]
+                yield (
+                    block if self._norms is None else kernel_distances(block, self._norms[columns])
+                )
         elif self.trajectories_ is not None:
-            references = self.trajectories_[among]
-            for rows in row_blocks(len(data), len(among), QUERY_ENTRIES):
+            references = self.trajectories_ if among is None else self.trajectories_[among]
+            for rows in row_blocks(len(data), len(references), QUERY_ENTRIES):
                 yield self._distances(data[rows], references)

@@ -4,12 +4,12 @@ from functools import cache
 
 import numpy as np
 
-from stck.arrays import Floats, Ints, offsets_of, owners, ranges, run_offsets
+from stck.arrays import Floats, Ints, offsets_of
 from stck.engine.formula import Formula
 from stck.engine.lane_math import loop_lanes
 from stck.engine.recurrence import Recurrence
 from stck.engine.sweep import ITSELF, PAIRING, Pairing, sweep_job
-from stck.engine.tiles import Side, Tile
+from stck.engine.tiles import Side, Tile, cut_into_spans
 from stck.engine.workers import Loop, Workers, tile_growth
 
 # A job meets one bundle with rows of about this many snapshots, which pays for interleaving it.
@@ -95,12 +95,11 @@ class Alignment:
         stop_column = np.minimum(first_column + lanes, len(lengths))
         if n_rows:
             before = offsets_of(lengths[:n_rows])
-            cuts = run_offsets(before[:-1] // ROW_SPAN)
             last = stop_column - n_rows - 1 if pairing.mirror else np.full_like(stop_column, n_rows)
-            n_spans = np.searchsorted(cuts, last)
-            bundle, span = owners(n_spans), ranges(0, n_spans)
+            bundle, first_row, stop_row = cut_into_spans(
+                before, np.zeros_like(last), last, ROW_SPAN
+            )
             first_column, stop_column = first_column[bundle], stop_column[bundle]
-            first_row, stop_row = cuts[span], np.minimum(cuts[span + 1], last[bundle])
             height, tallest = before[stop_row] - before[first_row], lengths[first_row]
         else:
             first_row = np.full_like(first_column, ITSELF)

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stck.arrays import Floats, Ints, offsets_of, owners, ranges, run_offsets
+from stck.arrays import Floats, Ints, offsets_of, owners, ranges
 from stck.engine.all_pairs import PACKED, Packed, all_pairs_job
 from stck.engine.banded import BANDED, Budget, banded_job
 from stck.engine.formula import Formula, Term
-from stck.engine.tiles import Side, Tile
+from stck.engine.tiles import Side, Tile, cut_into_spans
 from stck.engine.workers import Loop, Workers, tile_growth
 
 # A job is a piece of one trajectory against a span of others, both counted in snapshots. Pieces
@@ -59,10 +59,7 @@ class SumOverPairs(ABC):
         return self._sums(rows, rows, rows + 1, 1, workers)[:, 0]
 
     def fill(self, tile: Tile, workers: Workers) -> Floats:
-        rows = np.arange(tile.rows.start, tile.rows.stop)
-        first = np.full_like(rows, tile.columns.start)
-        stop = rows + 1 if tile.is_on_diagonal else np.full_like(rows, tile.columns.stop)
-        return self._sums(rows, first, stop, tile.shape[1], workers)
+        return self._sums(*tile.by_row(), tile.shape[1], workers)
 
     def _sums(self, rows: Ints, first: Ints, stop: Ints, width: int, workers: Workers) -> Floats:
         """Entry (r, c) sums over the trajectories rows[r] and first[r] + c, up to stop[r]."""
@@ -102,16 +99,10 @@ class Convolution(SumOverPairs):
         offsets, budget = self._offsets, self._budget
         # A band costs less than a rectangle, so its jobs take more columns.
         span = SPAN if budget is None else 8 * SPAN
-        low, high = pieces.first_column.min(), pieces.stop_column.max()
-        cuts = low + run_offsets(offsets[low:high] // span)
-        first_span = np.searchsorted(cuts, pieces.first_column, side="right") - 1
-        n_spans = np.searchsorted(cuts, pieces.stop_column) - first_span
-        piece, spans = owners(n_spans), ranges(first_span, n_spans)
-        row, start, stop, first, last = (column[piece] for column in pieces)
-        first_column, stop_column = (
-            np.maximum(cuts[spans], first),
-            np.minimum(cuts[spans + 1], last),
+        piece, first_column, stop_column = cut_into_spans(
+            offsets, pieces.first_column, pieces.stop_column, span
         )
+        row, start, stop, first, _ = (column[piece] for column in pieces)
 
         position = piece * width + first_column - first
         jobs = np.column_stack([row, start, stop, first_column, stop_column, position])

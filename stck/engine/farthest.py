@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from stck.arrays import Floats, Ints, offsets_of, owners, ranges, run_offsets
+from stck.arrays import Floats, Ints, offsets_of, ranges
 from stck.engine.compiler import Function, inline
 from stck.engine.fields import FIELDS, viewer
 from stck.engine.formula import Formula, pack
 from stck.engine.lane_math import loop_lanes
 from stck.engine.lanes import max_lanes, zero_like
-from stck.engine.tiles import Side, Tile
+from stck.engine.tiles import Side, Tile, cut_into_spans
 from stck.engine.workers import Loop, Workers, is_cancelled
 
 # How many points are visited between two checks for an early stop.
@@ -94,16 +94,11 @@ class Farthest:
         return np.zeros(len(self.lengths))
 
     def fill(self, tile: Tile, workers: Workers) -> Floats:
-        offsets, start = self._sets[1], tile.columns.start
-        cuts = start + run_offsets(offsets[tile.columns] // SPAN)
-        rows = np.arange(tile.rows.start, tile.rows.stop)
-        stop = rows + 1 if tile.is_on_diagonal else np.full_like(rows, tile.columns.stop)
-        n_spans = np.searchsorted(cuts, stop)
-        row, span = owners(n_spans), ranges(0, n_spans)
-        first_column, stop_column = cuts[span], np.minimum(cuts[span + 1], stop[row])
-        position = row * tile.shape[1] + first_column - start
-        jobs = np.column_stack([rows[row], first_column, stop_column, position])
-        costs = np.diff(offsets)[rows[row]] * (offsets[stop_column] - offsets[first_column])
+        offsets, (rows, first, stop) = self._sets[1], tile.by_row()
+        place, first_column, stop_column = cut_into_spans(offsets, first, stop, SPAN)
+        row, position = rows[place], place * tile.shape[1] + first_column - tile.columns.start
+        jobs = np.column_stack([row, first_column, stop_column, position])
+        costs = (offsets[row + 1] - offsets[row]) * (offsets[stop_column] - offsets[first_column])
         block = np.zeros(tile.shape)
         workers.run([(self._loop, self._sets)], jobs, costs, block.reshape(-1))
         return block

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stck.arrays import Ints, offsets_of
+from stck.arrays import Ints, offsets_of, owners, ranges, run_offsets
 
 
 class Side(NamedTuple):
@@ -30,6 +30,12 @@ class Tile(NamedTuple):
     def shape(self) -> tuple[int, int]:
         return self.rows.stop - self.rows.start, self.columns.stop - self.columns.start
 
+    def by_row(self) -> tuple[Ints, Ints, Ints]:
+        """The rows, and where the columns that each must meet start and stop."""
+        rows = np.arange(self.rows.start, self.rows.stop)
+        stop = rows + 1 if self.is_on_diagonal else np.full_like(rows, self.columns.stop)
+        return rows, np.full_like(rows, self.columns.start), stop
+
     def parts(self, size: int) -> Iterator[tuple["Tile", tuple[slice, slice]]]:
         """Tiles of about `size` x `size` that cover this one, each with its place in it."""
         (height, width), top, left = self.shape, self.rows.start, self.columns.start
@@ -39,6 +45,19 @@ class Tile(NamedTuple):
                 rows, columns = slice(i, min(i + down, height)), slice(j, min(j + across, width))
                 part = Tile(slice(top + i, top + rows.stop), slice(left + j, left + columns.stop))
                 yield part, (rows, columns)
+
+
+def cut_into_spans(offsets: Ints, first: Ints, stop: Ints, size: int) -> tuple[Ints, Ints, Ints]:
+    """Cut runs of trajectories wherever `offsets` passes a multiple of `size` snapshots.
+
+    Return the run that each span belongs to, and its first trajectory and its stop.
+    """
+    low, high = first.min(initial=len(offsets)), stop.max(initial=0)
+    cuts = low + run_offsets(offsets[low:high] // size)
+    first_span = np.searchsorted(cuts, first, side="right") - 1
+    n_spans = np.searchsorted(cuts, stop) - first_span
+    run, span = owners(n_spans), ranges(first_span, n_spans)
+    return run, np.maximum(cuts[span], first[run]), np.minimum(cuts[span + 1], stop[run])
 
 
 def _runs(lengths: Ints, start: int, stop: int, most: int, side: Side) -> list[slice]:

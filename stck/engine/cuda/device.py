@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numba import cuda
 
-from stck.engine.memory import gibibytes
+from stck.engine.memory import ALWAYS_FITS, gibibytes
 from stck.engine.workers import Workers
 from stck.errors import MatrixTooLargeError
 
@@ -20,7 +20,7 @@ def free_memory() -> float:
 
 
 def _require_room(n_bytes: int) -> None:
-    if n_bytes > 2**24 and n_bytes > (free := free_memory()):
+    if n_bytes > ALWAYS_FITS and n_bytes > (free := free_memory()):
         raise MatrixTooLargeError(
             f"These trajectories need {gibibytes(n_bytes)} more on the GPU, but only "
             f"{gibibytes(free)} is free; resample them, or use the CPU."
