@@ -81,13 +81,17 @@ def _read_json_lines(file: Path, encoding: str) -> pd.DataFrame:
 
 
 def _read_parquet(file: Path) -> pd.DataFrame:
-    from pyarrow.parquet import read_metadata
+    from pyarrow.parquet import ParquetFile
 
-    if file.is_file():
-        facts = read_metadata(file)
+    if file.is_dir():
+        return pd.read_parquet(file)
+    with ParquetFile(file, pre_buffer=False) as source:
+        facts = source.metadata
         what = f"Reading its {facts.num_rows:,} rows"
         require_memory(8 * facts.num_rows * (facts.num_columns + 5), what, REMEDY)
-    return pd.read_parquet(file)
+        # Each column arrives in one piece, which pandas can then use without a copy.
+        table: pd.DataFrame = source.read().to_pandas(split_blocks=True)
+    return table
 
 
 @contextmanager
