@@ -53,6 +53,8 @@ def test_reading(compare, tmp_path, suffix):
 
 def read_once(path):
     stck.read(path.with_stem("warm"))
+    # A virtual machine returns idle memory to its host. Getting it back would swamp the timing.
+    np.ones(2**30)
     return measured(lambda: len(stck.read(path)))[1:3]
 
 
