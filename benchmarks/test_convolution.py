@@ -43,6 +43,41 @@ def test_ragged_tracks(compare, name):
     race(compare, f"500 {source} tracks", tracks, name, "plain loop", 3)
 
 
+@pytest.mark.parametrize("name", KERNELS)
+def test_single_precision(compare, record, name):
+    tracks, kernel = walks([256] * 200, *KERNELS[name][1]), stck.STCK(KERNELS[name][0])
+    single, double = compare(
+        f"{name}, cpu-float32",
+        lambda: stck.gram(tracks, kernel=kernel, backend="cpu-float32"),
+        "float64",
+        lambda: gram(tracks, name),
+    )
+    record(f"{name}, cpu-float32", "float64", f"error {abs(single - double).max():.1e}", None)
+
+
+@pytest.mark.parametrize("name", KERNELS)
+def test_a_narrow_temporal_kernel(compare, name):
+    tracks = walks([256] * 200, *KERNELS[name][1])
+    compare(
+        f"{name}, Triangular(0.1)",
+        lambda: gram(tracks, name, temporal=stck.temporal.Triangular(0.1)),
+        "Triangular(1)",
+        lambda: gram(tracks, name, temporal=stck.temporal.Triangular(1.0)),
+    )
+
+
+def test_a_wide_scene(compare):
+    close = walks([100] * 600, 2)
+    shifts = np.random.default_rng(0).uniform(0, 200 * peers.SIGMA, (len(close), 1, 2))
+    apart = list(close + shifts)
+    compare(
+        "RBF, a scene 200 sigmas across",
+        lambda: gram(apart, "RBF"),
+        "the same tracks together",
+        lambda: gram(close, "RBF"),
+    )
+
+
 def approximation_race(compare, work, tracks, name, **target):
     approximate, exact = compare(
         f"ASTCK {name}, {work}",

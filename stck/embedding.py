@@ -9,6 +9,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from stck.arrays import Floats, Ints
+from stck.engine.backends import SINGLE, is_single_precision
 from stck.engine.remote import is_cluster
 from stck.engine.scheduler import Progress, progress_bar
 from stck.engine.sources import Source
@@ -124,6 +125,13 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Runner):
         with open_source(self.kernel_, [data], False, self._locally()) as source:
             source.prepare()
             return np.maximum(own_values(source) - explained, 0)
+
+    def _running(self) -> Running:
+        """Never in single precision: the factorisation would magnify its rounding."""
+        running = super()._running()
+        if is_single_precision(running.backend):
+            return running._replace(backend=running.backend.removesuffix(SINGLE))
+        return running
 
     def _locally(self) -> Running:
         """Each landmark depends on those before it, which leaves a cluster nothing to share out."""

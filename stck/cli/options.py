@@ -101,7 +101,7 @@ class Running:
     "The number of threads; all cores by default."
     progress: bool | None = None
     "Show a progress bar; by default only on a terminal, once the work has taken 2 s."
-    backend: Literal["cpu", "cuda", "cuda-float32"] | None = None
+    backend: Literal["cpu", "cpu-float32", "cuda", "cuda-float32"] | None = None
     "Where the matrix is computed; cpu by default."
     scheduler: str | None = None
     "The address of a Dask scheduler that you trust, whose workers compute the matrix."

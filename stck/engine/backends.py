@@ -15,8 +15,8 @@ from stck.engine.tiles import Side
 from stck.errors import StckError, listing
 from stck.extras import how_to_install
 
-GPU_PRECISIONS = {"cuda": np.float64, "cuda-float32": np.float32}
-BACKENDS = ("cpu", *GPU_PRECISIONS)
+SINGLE = "-float32"
+BACKENDS = ("cpu", "cpu" + SINGLE, "cuda", "cuda" + SINGLE)
 INSTALL = how_to_install("cuda")
 
 
@@ -27,7 +27,7 @@ class Backend(NamedTuple):
     side: Side  # of the convolution's tiles
 
     def require_cpu(self, what: str) -> None:
-        if self.name != "cpu":
+        if self.name.startswith("cuda"):
             raise StckError(f"{what} does not run on the GPU; use backend='cpu'.")
 
     def require_support(self, user: object, formulas: Sequence[Formula]) -> None:
@@ -49,17 +49,21 @@ def _require_gpu() -> None:
         )
 
 
+def is_single_precision(backend: object) -> bool:
+    return isinstance(backend, str) and backend.endswith(SINGLE)
+
+
 def open_backend(name: str) -> Backend:
     if not isinstance(name, str) or name not in BACKENDS:
         raise StckError(
             f"backend must be one of {listing(BACKENDS)}, a Dask client or an address such as "
             f"'tcp://host:8786', not {name!r}."
         )
-    if name == "cpu":
-        return Backend(name, Convolution, Alignment, Convolution.side)
+    real = np.float32 if is_single_precision(name) else np.float64
+    if name.startswith("cpu"):
+        return Backend(name, partial(Convolution, real=real), Alignment, Convolution.side)
     _require_gpu()
     from stck.engine.cuda.alignment import CudaAlignment
     from stck.engine.cuda.convolution import CudaConvolution
 
-    convolution = partial(CudaConvolution, real=GPU_PRECISIONS[name])
-    return Backend(name, convolution, CudaAlignment, CudaConvolution.side)
+    return Backend(name, partial(CudaConvolution, real=real), CudaAlignment, CudaConvolution.side)

@@ -28,7 +28,7 @@ class Budget(NamedTuple):
     is_even: Mask  # per trajectory, whether its times are evenly spaced
 
 
-# `Packed` followed by `Budget`: a parallel loop cannot take nested tuples.
+# `PACKED` followed by `Budget`: a parallel loop cannot take nested tuples.
 BANDED = types.Tuple(
     [*PACKED, types.int64, types.int64, FIELDS, types.float64[::1], types.boolean[::1]]
 )

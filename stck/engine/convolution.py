@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from stck.arrays import Floats, Ints, offsets_of, owners, ranges
-from stck.engine.all_pairs import PACKED, Packed, all_pairs_job
+from stck.engine.all_pairs import all_pairs_job, boxed_type
 from stck.engine.banded import BANDED, Budget, banded_job
-from stck.engine.formula import Formula, Term
+from stck.engine.formula import Formula, Term, precision_of
+from stck.engine.reach import boxes_of
 from stck.engine.tiles import Side, Tile, cut_into_spans
 from stck.engine.workers import Loop, Workers, tile_growth
 
@@ -24,11 +25,12 @@ BAND_PIECE_PAIRS = 2**27
 
 
 @cache
-def _loop(spatial: Formula, temporal: Formula, is_banded: bool) -> Loop:
-    job, data_type = (banded_job, BANDED) if is_banded else (all_pairs_job, PACKED)
+def _loop(spatial: Formula, temporal: Formula, is_banded: bool, real: type) -> Loop:
     is_cached = spatial.is_builtin and temporal.is_builtin
-    variant = f"{job.__name__} {spatial} {temporal}" if is_cached else None
-    return Loop(job(spatial, temporal), data_type, variant)
+    variant = f"convolution {spatial} {temporal} {is_banded} {real}" if is_cached else None
+    if is_banded:
+        return Loop(banded_job(spatial, temporal), BANDED, variant)
+    return Loop(all_pairs_job(spatial, temporal, real), boxed_type(real), variant)
 
 
 class Pieces(NamedTuple):
@@ -73,7 +75,10 @@ class SumOverPairs(ABC):
 
 
 class Convolution(SumOverPairs):
-    """The sum of `terms` times the temporal formula, on the CPU."""
+    """The sum of `terms` times the temporal formula, on the CPU.
+
+    With `real` as float32 and no `budget`, the terms that can bear it are in single precision.
+    """
 
     # A tile's scratch block stays in the processor's cache, and its list of jobs stays short.
     side = Side(256 * tile_growth(), 2**17 * tile_growth())
@@ -85,15 +90,20 @@ class Convolution(SumOverPairs):
         time_fields: Floats,
         offsets: Ints,
         budget: Budget | None = None,
+        real: type = np.float64,
     ) -> None:
         super().__init__(offsets)
         self.piece_size = PIECE if budget is None else -(-BAND_PIECE_PAIRS // budget.passes)
         self._budget = budget
         self._tasks = []
-        for formula, fields, weights in terms:
-            packed = Packed(fields, weights, time_fields, offsets)
-            loop = _loop(replace(formula, needs_double=False), temporal, budget is not None)
-            self._tasks.append((loop, packed if budget is None else (*packed, *budget)))
+        for term in terms:
+            own = precision_of(term, temporal, time_fields, real if budget is None else np.float64)
+            parts = term.fields, term.weights, time_fields
+            arrays: list[Floats] = [part.astype(own, copy=False) for part in parts]
+            extras = budget or [boxes_of(term.formula, arrays[0], offsets)]
+            formula = replace(term.formula, needs_double=False)
+            loop = _loop(formula, temporal, budget is not None, own)
+            self._tasks.append((loop, (*arrays, offsets, *extras)))
 
     def _piece_sums(self, pieces: Pieces, width: int, workers: Workers) -> Floats:
         offsets, budget = self._offsets, self._budget

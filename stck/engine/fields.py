@@ -11,25 +11,31 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import from_dtype, types
 from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
 from stck.engine.lane_math import permute
-from stck.engine.lanes import DOUBLE, Lanes
+from stck.engine.lanes import Lanes
 
-FIELDS = types.Array(types.float64, 3, "C")
+
+def fields_type(real: type) -> Any:
+    return types.Array(from_dtype(real), 3, "C")
+
+
+FIELDS = fields_type(np.float64)
 
 
 class View(types.Type):
     """The fields of `lanes` consecutive snapshots. A known `width` lets LLVM unroll loops on it."""
 
-    def __init__(self, width: int | None, lanes: int) -> None:
-        self.width, self.lanes = width, lanes
-        self.element = types.float64 if lanes == 1 else Lanes(lanes)
-        super().__init__(f"{type(self).__name__}{width}x{lanes}")
+    def __init__(self, width: int | None, lanes: int, real: type) -> None:
+        self.width, self.lanes, self.real, self.number = width, lanes, real, from_dtype(real)
+        self.element = self.number if lanes == 1 else Lanes(lanes, real)
+        super().__init__(f"{type(self).__name__}{width}x{lanes}{self.number}")
 
 
 class PermutedView(View):
@@ -41,7 +47,7 @@ class PermutedView(View):
 class _ViewModel(models.StructModel):
     def __init__(self, manager: Any, view: View) -> None:
         members = {
-            "first": types.CPointer(types.float64),
+            "first": types.CPointer(view.number),
             "stride": types.intp,
             "width": types.intp,
         }
@@ -51,7 +57,9 @@ class _ViewModel(models.StructModel):
 
 
 def _make_view(context: Any, builder: ir.IRBuilder, kind: View, *members: ir.Value) -> ir.Value:
-    return cgutils.make_anonymous_struct(builder, members, context.get_value_type(kind))
+    struct = context.get_value_type(kind)
+    first = builder.bitcast(members[0], struct.elements[0])
+    return cgutils.make_anonymous_struct(builder, [first, *members[1:]], struct)
 
 
 def _address(context: Any, builder: ir.IRBuilder, kind: View, view: Any, field: Any) -> ir.Value:
@@ -62,19 +70,23 @@ def _address(context: Any, builder: ir.IRBuilder, kind: View, view: Any, field: 
     return builder.bitcast(pointer, context.get_value_type(kind.element).as_pointer())
 
 
+def _size(kind: View) -> int:
+    return np.dtype(kind.real).itemsize
+
+
 def load_field(context: Any, builder: ir.IRBuilder, kind: View, view: Any, field: Any) -> ir.Value:
-    value = builder.load(_address(context, builder, kind, view, field), align=8)
+    value = builder.load(_address(context, builder, kind, view, field), align=_size(kind))
     if isinstance(kind, PermutedView):
         return permute(builder, value, builder.extract_value(view, 3))
     return value
 
 
-def viewer(width: int | None, lanes: int) -> Callable[..., Any]:
+def viewer(width: int | None, lanes: int, real: type = np.float64) -> Callable[..., Any]:
     """Return the compiled function `view(fields, group, snapshot)`."""
-    kind = View(width, lanes)
+    kind, array_type = View(width, lanes, real), fields_type(real)
 
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
-        array = context.make_array(FIELDS)(context, builder, values[0])
+        array = context.make_array(array_type)(context, builder, values[0])
         groups, n_fields, stride = cgutils.unpack_tuple(builder, array.shape)
         group, snapshot = values[1:]
         if context.enable_boundscheck:
@@ -88,7 +100,7 @@ def viewer(width: int | None, lanes: int) -> Callable[..., Any]:
 
     @intrinsic
     def view(typing: Any, fields: Any, group: Any, snapshot: Any) -> Any:
-        return kind(FIELDS, types.intp, types.intp), emit
+        return kind(array_type, types.intp, types.intp), emit
 
     return view
 
@@ -96,7 +108,7 @@ def viewer(width: int | None, lanes: int) -> Callable[..., Any]:
 @intrinsic
 def permuted(typing: Any, view: View, order: Lanes) -> Any:
     """The view whose lane k shows the snapshot in lane order[k] of `view`."""
-    kind = PermutedView(view.width, view.lanes)
+    kind = PermutedView(view.width, view.lanes, view.real)
 
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
         members = cgutils.unpack_tuple(builder, values[0], 3)
@@ -111,9 +123,8 @@ def scratch_like(typing: Any, view: View) -> Any:
 
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
         slots = cgutils.alloca_once(builder, context.get_value_type(view.element), size=view.width)
-        first = builder.bitcast(slots, DOUBLE.as_pointer())
         sizes = map(cgutils.intp_t, (view.lanes, view.width))
-        return _make_view(context, builder, view, first, *sizes)
+        return _make_view(context, builder, view, slots, *sizes)
 
     return view(view), emit
 
@@ -121,10 +132,10 @@ def scratch_like(typing: Any, view: View) -> Any:
 @intrinsic(prefer_literal=True)
 def part_of(typing: Any, view: View, start: Any, width: Any) -> Any:
     """The view of `width` fields from `start` on. The width is a constant."""
-    kind = View(width.literal_value, view.lanes)
+    kind = View(width.literal_value, view.lanes, view.real)
 
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
-        first = builder.bitcast(_address(context, builder, view, *values[:2]), DOUBLE.as_pointer())
+        first = _address(context, builder, view, *values[:2])
         return _make_view(
             context, builder, kind, first, builder.extract_value(values[0], 1), values[2]
         )
@@ -174,8 +185,8 @@ def _get(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir
 
 @lower_builtin(operator.setitem, View, types.Integer, types.Any)
 def _set(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
-    view, field, value = values
-    builder.store(value, _address(context, builder, signature.args[0], view, field), align=8)
+    kind, (view, field, value) = signature.args[0], values
+    builder.store(value, _address(context, builder, kind, view, field), align=_size(kind))
     return context.get_dummy_value()
 
 

@@ -1,5 +1,6 @@
 """What a kernel hands to the engine: a formula for two snapshots, and the fields that it reads."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -17,6 +18,8 @@ from stck.memory import require_memory
 
 # At least the widest load, so that one which starts at the last snapshot stays inside the array.
 PADDING = 32
+# Fields are counted in kernel widths. Beyond this many, float32 would round them too coarsely.
+LARGEST_SINGLE = 256.0
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,8 @@ class Formula:
     function chooses with `where` and never branches on them. Keeping the exponent apart lets a
     spatial and a temporal kernel share one exponential. `width` is the number of fields, or None
     to leave it open until run time. A formula with jumps or with cancelling terms `needs_double`,
-    even where single precision was asked for.
+    even where single precision was asked for. Once the fields are further apart than `reach`, the
+    value is 0, or where `decay` stops.
     """
 
     function: Function
@@ -35,6 +39,7 @@ class Formula:
     is_builtin: bool = True
     needs_double: bool = False
     is_unrolled: bool = False  # see unrolling.py
+    reach: float = math.inf
 
     def __str__(self) -> str:
         return f"{self.function.__module__}.{self.function.__qualname__}[{self.width}]"
@@ -46,6 +51,15 @@ class Term(NamedTuple):
     formula: Formula
     fields: Floats
     weights: Floats
+
+
+def precision_of(term: Term, temporal: Formula, time_fields: Floats, wanted: type) -> type:
+    """float64, unless float32 is wanted and the term can bear it."""
+    formulas, arrays = (term.formula, temporal), (term.fields, term.weights, time_fields)
+    is_rough = wanted is np.float32 and not any(formula.needs_double for formula in formulas)
+    if is_rough and all(max(-array.min(), array.max()) <= LARGEST_SINGLE for array in arrays):
+        return np.float32
+    return np.float64
 
 
 def pack(groups: Sequence[Floats]) -> Floats:
@@ -87,4 +101,4 @@ def user_formula(function: Function, width: int, n_parameters: int, unpack: bool
     def formula(a: Any, b: Any) -> Any:
         return apply(a, b), 0.0
 
-    return Formula(formula, width + n_parameters, is_builtin=False)
+    return Formula(formula, width + n_parameters, is_builtin=False, needs_double=True)

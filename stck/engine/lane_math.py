@@ -1,28 +1,55 @@
 """Vector operations that depend on the processor. The inexact ones are within 2e-14, relatively.
 
 The C library's `exp` takes one number at a time, and hardware square roots and divisions are slow.
-Each function here has a portable form, and a shorter one for AVX-512.
+Each function here has a portable form, and a shorter one for AVX-512. `decay` and `rsqrt` also take
+float32 lanes, and are then within 3e-7.
 """
 
 import math
 from collections.abc import Callable
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
 from numba.core.registry import cpu_target
 from numba.extending import register_jitable
 
-from stck.engine.lanes import DOUBLE, FLAGS, INT32, call_llvm, filled, like, on_lanes, pick
+from stck.engine.lanes import (
+    FLAGS,
+    INT32,
+    call_llvm,
+    filled,
+    is_single,
+    like,
+    llvm_name,
+    on_lanes,
+    pick,
+)
 
 LOG2_E = 1 / math.log(2)
 # Results stop at 2**-900: products with weights then stay clear of slow subnormal numbers.
 LARGEST_EXPONENT = 900.0
 _BIAS = 1023
 _INT64 = ir.IntType(64)
-_ALL_LANES = ir.IntType(8)(-1)
 _CURRENT_ROUNDING = INT32(4)
+
+
+class _Precision(NamedTuple):
+    whole: ir.Type  # the integer of the same size
+    fraction_bits: int
+    suffix: str  # of x86 instructions
+    largest_exponent: float
+    # Of the polynomials: for 2 ** x alone and beside a table, and to refine `rsqrt`.
+    degree: int
+    table_degree: int
+    root_degree: int
+
+
+def _precision(value: ir.Value) -> _Precision:
+    if is_single(value):
+        return _Precision(INT32, 23, "ps", 60.0, degree=5, table_degree=2, root_degree=1)
+    return _Precision(_INT64, 52, "pd", LARGEST_EXPONENT, degree=10, table_degree=5, root_degree=3)
 
 
 @cache
@@ -34,9 +61,9 @@ def register_lanes() -> int:
     return 4 if triple.startswith("x86_64") else 2
 
 
-def loop_lanes() -> int:
+def loop_lanes(real: type = np.float64) -> int:
     """The width of the hot loops: several registers at once, to hide latency."""
-    return min(4 * register_lanes(), 16)
+    return min(4 * register_lanes(), 16) * 8 // np.dtype(real).itemsize
 
 
 @register_jitable
@@ -75,7 +102,7 @@ def _polynomial(builder: ir.IRBuilder, x: ir.Value, coefficients: list[float]) -
 
 
 def _limited(builder: ir.IRBuilder, exponent: ir.Value) -> ir.Value:
-    limit = filled(exponent, LARGEST_EXPONENT)
+    limit = filled(exponent, _precision(exponent).largest_exponent)
     return builder.select(builder.fcmp_ordered("<", exponent, limit), exponent, limit)
 
 
@@ -84,7 +111,7 @@ def split_exponent(
 ) -> tuple[Any, ...]:
     """Write -exponent as whole / steps + rest. Return whole's bits, whole / steps and 2**rest."""
     # Floats this large are spaced 1 / steps apart, so the subtraction does the rounding.
-    rounder = filled(exponent, 1.5 * 2**52 / steps)
+    rounder = filled(exponent, 1.5 * 2 ** _precision(exponent).fraction_bits / steps)
     shifted = builder.fsub(rounder, exponent)
     rounded = builder.fsub(shifted, rounder)
     excess = builder.fadd(exponent, rounded)
@@ -94,35 +121,39 @@ def split_exponent(
     return _bits(builder, shifted), rounded, _polynomial(builder, excess, [1.0, *slope.tolist()])
 
 
+def _avx512_name(instruction: str, vector: ir.Value) -> str:
+    return f"llvm.x86.avx512.{instruction}.{_precision(vector).suffix}.512"
+
+
+def _all_lanes(vector: ir.Value) -> ir.Value:
+    return ir.IntType(vector.type.count)(-1)
+
+
 def _masked(builder: ir.IRBuilder, instruction: str, *values: ir.Value) -> ir.Value:
     """An AVX-512 instruction that LLVM offers only with a mask."""
-    name = f"llvm.x86.avx512.mask.{instruction}.pd.512"
-    return call_llvm(builder, name, *values, values[0], _ALL_LANES, _CURRENT_ROUNDING)
+    first = values[0]
+    name = _avx512_name(f"mask.{instruction}", first)
+    return call_llvm(builder, name, *values, first, _all_lanes(first), _CURRENT_ROUNDING)
 
 
 def _decay_portable(builder: ir.IRBuilder, exponent: ir.Value) -> ir.Value:
-    bits, _, mantissa = split_exponent(builder, _limited(builder, exponent), steps=1, degree=10)
-    result = builder.add(_bits(builder, mantissa), builder.shl(bits, filled(bits, 52)))
-    return builder.bitcast(result, exponent.type)
+    precision = _precision(exponent)
+    bits, _, mantissa = split_exponent(builder, _limited(builder, exponent), 1, precision.degree)
+    power = builder.shl(bits, filled(bits, precision.fraction_bits))
+    return builder.bitcast(builder.add(_bits(builder, mantissa), power), exponent.type)
 
 
 def _decay_avx512(builder: ir.IRBuilder, exponent: ir.Value) -> ir.Value:
-    """A 16-entry table, held in two registers, halves the polynomial."""
-    bits, rounded, mantissa = split_exponent(
-        builder, _limited(builder, exponent), steps=16, degree=5
-    )
-    low, high = (
-        ir.Constant(
-            ir.VectorType(DOUBLE, 8), [2 ** (step / 16) for step in range(first, first + 8)]
-        )
-        for first in (0, 8)
-    )
-    entry = call_llvm(builder, "llvm.x86.avx512.vpermi2var.pd.512", low, bits, high)
+    """A table, held in two registers, halves the polynomial."""
+    steps, degree = 2 * exponent.type.count, _precision(exponent).table_degree
+    bits, rounded, mantissa = split_exponent(builder, _limited(builder, exponent), steps, degree)
+    low, high = map(exponent.type, np.exp2(np.arange(steps) / steps).reshape(2, -1).tolist())
+    entry = call_llvm(builder, _avx512_name("vpermi2var", exponent), low, bits, high)
     return builder.fmul(_masked(builder, "scalef", entry, rounded), mantissa, flags=FLAGS)
 
 
 def _rsqrt_portable(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
-    root = call_llvm(builder, f"llvm.sqrt.v{value.type.count}f64", value)
+    root = call_llvm(builder, llvm_name("sqrt", value), value)
     return builder.fdiv(filled(value, 1.0), root)
 
 
@@ -138,12 +169,12 @@ def refine_rsqrt(
 
 
 def _rsqrt_avx512(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
-    estimate = call_llvm(builder, "llvm.x86.avx512.rsqrt14.pd.512", value, value, _ALL_LANES)
-    return refine_rsqrt(builder, value, estimate, n_terms=4)
+    estimate = call_llvm(builder, _avx512_name("rsqrt14", value), value, value, _all_lanes(value))
+    return refine_rsqrt(builder, value, estimate, _precision(value).root_degree + 1)
 
 
 def _bits(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
-    return builder.bitcast(value, like(value, _INT64))
+    return builder.bitcast(value, like(value, _precision(value).whole))
 
 
 def _raised(builder: ir.IRBuilder, exponent: ir.Value) -> ir.Value:
@@ -187,9 +218,10 @@ def _exponent_avx512(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
 def _best_of(portable: Callable[..., Any], avx512: Callable[..., Any]) -> Callable[..., Any]:
     def emit(builder: ir.IRBuilder, *values: ir.Value) -> ir.Value:
         count = values[0].type.count
-        if register_lanes() < 8 or count < 8:
+        in_register = 512 // _precision(values[0]).whole.width
+        if register_lanes() < 8 or count < in_register:
             return portable(builder, *values)
-        if count == 8:
+        if count == in_register:
             return avx512(builder, *values)
         lanes = list(range(count))
         low, high = (

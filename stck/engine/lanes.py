@@ -11,30 +11,32 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import from_dtype, types
 from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
-DOUBLE = ir.DoubleType()
+DOUBLE, SINGLE = ir.DoubleType(), ir.FloatType()
 INT32 = ir.IntType(32)
 # No reassociation: sums keep their order, and the rounding trick in `decay` survives.
 FLAGS = ("contract", "nsz")
 
 
 class Lanes(types.Type):
-    """`count` floats, or the `count` outcomes of comparing them."""
+    """`count` floats of the type `real`, or the `count` outcomes of comparing them."""
 
-    def __init__(self, count: int, is_mask: bool = False) -> None:
-        self.count, self.is_mask = count, is_mask
-        super().__init__(f"{'Mask' if is_mask else 'Lanes'}{count}")
+    def __init__(self, count: int, real: type = np.float64, is_mask: bool = False) -> None:
+        self.count, self.real, self.is_mask = count, real, is_mask
+        self.number = from_dtype(real)
+        super().__init__(f"{'Mask' if is_mask else 'Lanes'}{count}{self.number}")
 
 
 @register_model(Lanes)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: Lanes) -> None:
-        element = ir.IntType(1) if lanes.is_mask else DOUBLE
+        element = ir.IntType(1) if lanes.is_mask else manager[lanes.number].get_value_type()
         super().__init__(manager, lanes, ir.VectorType(element, lanes.count))
 
 
@@ -62,13 +64,21 @@ def call_llvm(builder: ir.IRBuilder, name: str, *arguments: ir.Value) -> ir.Valu
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
 
-def widen(context: Any, builder: ir.IRBuilder, value: ir.Value, kind: Any, count: int) -> ir.Value:
+def is_single(value: ir.Value) -> bool:
+    return bool(getattr(value.type, "element", value.type) == SINGLE)
+
+
+def llvm_name(operation: str, vector: ir.Value) -> str:
+    return f"llvm.{operation}.v{vector.type.count}{vector.type.element.intrinsic_name}"
+
+
+def widen(context: Any, builder: ir.IRBuilder, value: ir.Value, kind: Any, to: Lanes) -> ir.Value:
     """Copy a number into every lane; a vector stays as it is."""
     if isinstance(kind, Lanes):
         return value
-    blank = ir.Constant(ir.VectorType(DOUBLE, count), ir.Undefined)
-    number = context.cast(builder, value, kind, types.float64)
-    return pick(builder, builder.insert_element(blank, number, INT32(0)), blank, [0] * count)
+    number = context.cast(builder, value, kind, to.number)
+    blank = ir.Constant(ir.VectorType(number.type, to.count), ir.Undefined)
+    return pick(builder, builder.insert_element(blank, number, INT32(0)), blank, [0] * to.count)
 
 
 def on_lanes(function: Any, arity: int, emit: Callable[..., Any], is_mask: bool = False) -> None:
@@ -82,12 +92,14 @@ def on_lanes(function: Any, arity: int, emit: Callable[..., Any], is_mask: bool 
             vectors = [kind for kind in arguments if isinstance(kind, Lanes)]
             if not vectors or len(arguments) != arity:
                 return None
-            return Lanes(vectors[0].count, is_mask)(*map(types.unliteral, arguments))
+            result = Lanes(vectors[0].count, vectors[0].real, is_mask)
+            return result(*map(types.unliteral, arguments))
 
     def lower(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
-        count = signature.return_type.count
         pairs = zip(values, signature.args, strict=True)
-        return emit(builder, *(widen(context, builder, *pair, count) for pair in pairs))
+        return emit(
+            builder, *(widen(context, builder, *pair, signature.return_type) for pair in pairs)
+        )
 
     for numbers in range(2**arity - 1):
         kinds = [types.Number if numbers >> place & 1 else Lanes for place in range(arity)]
@@ -107,7 +119,7 @@ def _extreme(symbol: str) -> Callable[..., ir.Value]:
 
 
 def _elementwise(name: str) -> Callable[..., ir.Value]:
-    return lambda builder, a: call_llvm(builder, f"llvm.{name}.v{a.type.count}f64", a)
+    return lambda builder, a: call_llvm(builder, llvm_name(name, a), a)
 
 
 for _name in ("add", "sub", "mul", "truediv"):
@@ -158,7 +170,7 @@ def _reduction(combine: Callable[..., ir.Value]) -> Any:
 
     @intrinsic
     def reduce(typing: Any, vector: Lanes) -> Any:
-        return types.float64(vector), emit
+        return vector.number(vector), emit
 
     return reduce
 

@@ -28,7 +28,7 @@ def unrolled(function: Function) -> Callable[..., Any]:
         def vector_of(value: Any) -> ir.Value:
             if isinstance(value, StandIn):
                 return value.value
-            return widen(context, builder, DOUBLE(value), types.float64, vector.count)
+            return widen(context, builder, DOUBLE(value), types.float64, vector)
 
         def emitting(operation: Function) -> Function:
             def call(*values: Any) -> "StandIn":
@@ -48,7 +48,7 @@ def unrolled(function: Function) -> Callable[..., Any]:
         def fields(kind: View, view: Any) -> list[StandIn]:
             numbers = map(cgutils.intp_t, range(kind.width or 0))
             loaded = (load_field(context, builder, kind, view, number) for number in numbers)
-            return [StandIn(widen(context, builder, v, kind.element, vector.count)) for v in loaded]
+            return [StandIn(widen(context, builder, v, kind.element, vector)) for v in loaded]
 
         names = {
             name: getattr(item, "py_func", item) for name, item in function.__globals__.items()

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 from sklearn.base import clone
 
-from stck.engine.backends import Backend, open_backend
+from stck.engine.backends import Backend, is_single_precision, open_backend
 from stck.engine.compiler import announcing_compilation
 from stck.engine.nearest import Nearest, Neighbours
 from stck.engine.output import Out, open_matrix
@@ -128,8 +128,7 @@ def compute_matrix(
     dtype: DTypeLike = "float64",
 ) -> np.ndarray:
     sets = as_sets(X, Y)
-    is_single_precision = isinstance(running.backend, str) and running.backend == "cuda-float32"
-    digest = partial(_digest, kernel, sets, as_distance, is_single_precision)
+    digest = partial(_digest, kernel, sets, as_distance, is_single_precision(running.backend))
     with (
         open_matrix(out, (len(sets[0]), len(sets[-1])), dtype, digest) as sink,
         open_source(kernel, sets, as_distance, running) as source,

@@ -64,8 +64,8 @@ def gram(
     dtype : "float64" or "float32" for the result; it does not change the arithmetic.
     n_jobs : the number of threads; None follows Numba's, and -1 means all. It changes no value.
     progress : "auto" shows a bar on a terminal or in a notebook once the work has taken 2 s.
-    backend : "cpu"; "cuda" for an NVIDIA GPU; "cuda-float32", which there computes STCK in single
-        precision; or a `dask.distributed.Client`, or its scheduler's address as "tcp://...".
+    backend : "cpu"; "cuda" for an NVIDIA GPU; "cpu-float32" or "cuda-float32", which compute STCK
+        in single precision; or a `dask.distributed.Client`, or its address as "tcp://...".
 
     Examples
     --------

@@ -69,7 +69,8 @@ class Triangular(TemporalKernel):
         self.width = width
 
     def describe(self, times: Floats) -> tuple[Formula, Floats]:
-        return Formula(_triangular, 1), times[None] / require_positive("width", self.width)
+        width = require_positive("width", self.width)
+        return Formula(_triangular, 1, reach=1.0), times[None] / width
 
 
 def _uniform(t: Any, s: Any) -> Any:
@@ -85,7 +86,7 @@ class Uniform(TemporalKernel):
 
     def describe(self, times: Floats) -> tuple[Formula, Floats]:
         width = require_positive("width", self.width)
-        return Formula(_uniform, 1, needs_double=True), times[None] / width
+        return Formula(_uniform, 1, needs_double=True, reach=1.0), times[None] / width
 
 
 def _constant(t: Any, s: Any) -> Any:

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from numba import njit
@@ -6,15 +8,15 @@ from stck.engine.fields import viewer
 from stck.engine.lane_math import decay, exponent_of, mantissa_of, rsqrt, scaled
 
 
-def on_vectors(function, lanes, values):
-    view = viewer(1, lanes)
+def on_vectors(function, lanes, values, real=np.float64):
+    view = viewer(1, lanes, real)
 
     @njit
     def apply(array):
         for start in range(0, array.shape[2], lanes):
             view(array, 0, start)[0] = function(view(array, 0, start)[0])
 
-    array = np.array(values, dtype=float).reshape(1, 1, -1)
+    array = np.array(values, dtype=real).reshape(1, 1, -1)
     apply(array)
     return array.ravel()
 
@@ -30,6 +32,17 @@ def test_decay_and_rsqrt_are_accurate(lanes):
         1,
         *[2.0**-900] * 3,
     ]
+
+
+@pytest.mark.parametrize("lanes", [4, 32])
+def test_they_are_accurate_in_single_precision(lanes):
+    exponents = np.linspace([0, 0], [2, 60], 8000, dtype=np.float32).ravel().astype(float)
+    assert_close = partial(np.testing.assert_allclose, rtol=3e-7)
+    assert_close(on_vectors(decay, lanes, exponents, np.float32), 0.5**exponents)
+    values = np.geomspace(1e-3, 1e30, 16000, dtype=np.float32).astype(float)
+    assert_close(on_vectors(rsqrt, lanes, values, np.float32), values**-0.5)
+    ends = on_vectors(decay, lanes, [0, 61, 1e30, np.inf] * 8, np.float32)
+    assert ends[:4].tolist() == [1, *[2.0**-60] * 3]
 
 
 @pytest.mark.parametrize("lanes", [4, 16])

@@ -69,6 +69,7 @@ def test_a_stopped_run_is_no_matrix_and_resumes(run, path, monkeypatch, error, d
         {"kernel": STCK(temporal=stck.temporal.Gaussian(0.50001))},
         {"kernel": STCK().fit(TRACKS[:30])},
         {"dtype": "float32"},
+        {"backend": "cpu-float32"},
     ],
 )
 def test_other_data_or_parameters_do_not_resume(run, options):

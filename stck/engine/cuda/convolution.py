@@ -16,7 +16,7 @@ from stck.arrays import Floats, Ints, offsets_of, owners, ranges
 from stck.engine.convolution import Pieces, SumOverPairs
 from stck.engine.cuda import device
 from stck.engine.cuda.translate import kernel, translator
-from stck.engine.formula import Formula, Term, product
+from stck.engine.formula import Formula, Term, precision_of, product
 from stck.engine.tiles import Side
 from stck.engine.workers import Workers
 from stck.errors import StckError
@@ -156,7 +156,7 @@ class CudaConvolution(SumOverPairs):
                 f"This kernel has {width:,} numbers per snapshot, and the GPU takes at most "
                 f"{MOST_FIELDS:,}; use the CPU."
             )
-        real = np.float64 if term.formula.needs_double or temporal.needs_double else real
+        real = precision_of(term, temporal, time_fields, real)
         parts = term.fields, time_fields.repeat(n_groups, axis=0), term.weights
         size = chunk_size(width)
         n_chunks = -(-self.lengths // size)

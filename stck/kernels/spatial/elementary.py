@@ -6,7 +6,7 @@ from typing import Any
 from stck.arrays import Floats
 from stck.engine.compiler import Function, inline
 from stck.engine.formula import Formula
-from stck.engine.lane_math import LOG2_E
+from stck.engine.lane_math import LARGEST_EXPONENT, LOG2_E
 from stck.engine.lanes import where, zero_like
 
 WITH_WIDTH = ("rbf", "laplacian")
@@ -50,7 +50,9 @@ def _dirac(a: Any, b: Any) -> Any:
 
 def _formula(function: Function, dims: int) -> Formula:
     width = dims if dims <= MOST_UNROLLED else None
-    return Formula(function, width, needs_double=function in (dot, _dirac))
+    reach = {_rbf: math.sqrt(LARGEST_EXPONENT), _laplacian: LARGEST_EXPONENT, _dirac: 0.0}
+    needs_double = function in (dot, _dirac)
+    return Formula(function, width, needs_double=needs_double, reach=reach.get(function, math.inf))
 
 
 def squared_distance(dims: int) -> Formula:
