@@ -64,7 +64,7 @@ class Traffic:
         snapshots = self._schema.conform(layout)
         points, times, offsets = _tracks(snapshots)
         gaps = offsets_from(self._paths, points, offsets, peers)
-        best = np.arange(len(peers))[:, None], gaps.at_ends.argsort()[:, :n_best]
+        best = np.arange(len(peers))[:, None], gaps.at_ends.argsort(kind="stable")[:, :n_best]
         farthest, at_ends = gaps.farthest[best].mean(axis=1), gaps.at_ends[best].mean(axis=1)
         duration, durations = snapshots.clock.durations, self._durations[peers]
         stop, stop_row = longest_stops(points, times, offsets, self._radius)

@@ -123,7 +123,7 @@ def anomaly_page(detector: Any, X: Any) -> dict[str, Any]:
     strange = tracks[listed["index"].to_numpy()]
     shown, beside = strange[:MOST_ALARM_CARDS], training[nearest[:MOST_ALARM_CARDS]]
     stage = Stage(Scene.of(training, *[shown] * bool(len(shown))))
-    listed["when"] = words.as_times(listed["t"]).fillna("") if "t" in listed else ""
+    listed["when"] = words.as_times(listed["t"]) if "t" in listed else ""
     rows = listed.to_dict("records")
     if rows:
         names = words.member_table(tracks).iloc[listed["index"]].iterrows()

@@ -86,10 +86,9 @@ def member_table(tracks: Trajectories) -> pd.DataFrame:
     return table.assign(Duration=lasts, Ending=reasons.map(ENDINGS).fillna(reasons)).astype(str)
 
 
-def as_times(times: pd.Series) -> pd.Series:
-    if times.dtype.kind == "M":
-        return times.dt.strftime("%Y-%m-%d %H:%M:%S")
-    return times.map(lambda time: f"{time:.13g}", na_action="ignore")
+def as_times(times: pd.Series) -> list[str]:
+    spelling = "%Y-%m-%d %H:%M:%S" if times.dtype.kind == "M" else ".13g"
+    return ["" if pd.isna(time) else format(time, spelling) for time in times]
 
 
 def caption(row: pd.Series) -> str:

@@ -122,6 +122,25 @@ def test_unusual_inputs_have_a_page(tmp_path):
     assert "2 of 40" in text_of(stck.AnomalyDetector().fit(plays), None, tmp_path)
 
 
+@pytest.mark.parametrize("tick", [1, 0.5, np.timedelta64(1, "s")])
+def test_alarms_that_have_no_moment_to_point_at(tick, tmp_path):
+    start = np.datetime64("2021-03-20") if isinstance(tick, np.timedelta64) else 0
+    usual = [track.positions for track in stck.datasets.make_traffic(100, random_state=0)[0]]
+
+    def timed(tracks, step):
+        times = [start + step * tick * np.arange(len(track)) for track in tracks]
+        return stck.Trajectories.from_arrays(tracks, times)
+
+    detector, hasty = stck.AnomalyDetector().fit(timed(usual, 50)), timed(usual[:2], 1)
+    findings = detector.explain(hasty)
+    assert findings["is_abnormal"].all()
+    assert findings["t"].isna().all()
+    stck.report(detector, hasty, tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text()
+    assert findings["detail"][0] in page
+    assert not re.search(r"\b(nan|NaT)\b|&lt;NA", page)
+
+
 def test_a_report_that_fails_leaves_the_old_one(tmp_path):
     (path := tmp_path / "report.html").write_text("old")
     with pytest.raises(stck.StckError, match="Expected a fitted clusterer"):
