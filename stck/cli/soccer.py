@@ -19,7 +19,7 @@ from stck.io.paths import IN_FOLDERS, format_of
 from stck.io.reading import naming
 from stck.io.tables import read_tables
 from stck.soccer import Match, Plays, Thresholds
-from stck.soccer.from_table import text_columns
+from stck.soccer.from_table import columns_in_use
 from stck.soccer.providers import recognise
 from stck.writing import whole_or_nothing
 
@@ -161,7 +161,7 @@ def _matches(
     encoding = for_tables.pop("encoding", None)
     for file in files:
         with naming(file):
-            table = pd.concat(sheet for _, sheet in read_tables(file, text_columns, encoding))
+            table = pd.concat(sheet for _, sheet in read_tables(file, columns_in_use, encoding))
             match = Match.from_frame(
                 table, name or file.stem, **given_only(pitch=pitch), **for_tables
             )

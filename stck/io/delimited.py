@@ -5,7 +5,7 @@ import csv
 import json
 import re
 import warnings
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,13 +13,14 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from stck.errors import FILTERS, StckError
+from stck.io.cells import Columns, tidied
 
 SEPARATORS = ",;\t| "
 SAMPLE_BYTES = 2**18
 MOST_TITLE_LINES = 30
 
-# Given a header, returns the columns to keep as text, or raises StckError if it is no header.
-FindTexts = Callable[[Sequence[str]], Sequence[Hashable]]
+# Given a header, returns the columns in use, or raises StckError if it is no header.
+FindColumns = Callable[[Sequence[str]], Columns]
 Place = TypeVar("Place")
 
 
@@ -39,14 +40,14 @@ def sample_lines(file: Path, encoding: str | None) -> tuple[list[str], str]:
 
 
 def find_header(
-    candidates: Iterable[tuple[Place, list[str]]], find_texts: FindTexts
-) -> tuple[Place, Sequence[Hashable]]:
-    """The first of the rows that has the columns we need, and its columns of text."""
+    candidates: Iterable[tuple[Place, list[str]]], find_columns: FindColumns
+) -> tuple[Place, Columns]:
+    """The first of the rows that has the columns we need, and those columns."""
     failures = []
     for place, cells in candidates:
         if names := [cell for cell in cells if cell.strip()]:
             try:
-                return place, find_texts(names)
+                return place, find_columns(names)
             except StckError as error:
                 # A row of words is likelier to be the header than a title or a row of numbers.
                 failures.append(
@@ -63,7 +64,7 @@ def find_header(
 
 
 def read_delimited(
-    file: Path, lines: list[str], encoding: str, find_texts: FindTexts
+    file: Path, lines: list[str], encoding: str, find_columns: FindColumns
 ) -> pd.DataFrame:
     from pyarrow import string
 
@@ -73,17 +74,18 @@ def read_delimited(
         for separator in SEPARATORS
         if separator != " " or not set(line) & set(SEPARATORS[:-1])
     )
-    (n_titles, separator), texts = find_header(rows, find_texts)
+    (n_titles, separator), columns = find_header(rows, find_columns)
+    decimal = _decimal_mark(lines[n_titles + 1 :], separator)
     read_csv: Callable[..., Any] = partial(
         pd.read_csv,
         file,
         sep=separator,
-        decimal=_decimal_mark(lines[n_titles + 1 :], separator),
+        decimal=decimal,
         encoding=encoding,
         skiprows=n_titles,
         skipinitialspace=True,
         index_col=False,
-        dtype=dict.fromkeys(texts, pd.ArrowDtype(string())),  # twice as quick as str
+        dtype=dict.fromkeys(columns.texts, pd.ArrowDtype(string())),  # twice as quick as str
         keep_default_na=False,
         na_values=[""],
     )
@@ -92,12 +94,13 @@ def read_delimited(
         with FILTERS, warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
             warnings.simplefilter("error", pd.errors.DtypeWarning)
             try:
-                return read_csv()
+                table = read_csv()
             except pd.errors.DtypeWarning:
                 # Reading in chunks is quicker, but it gave one column a different type in each.
-                return read_csv(low_memory=False)
+                table = read_csv(low_memory=False)
     except pd.errors.ParserWarning:
         raise StckError("The rows have more cells than the header has names.") from None
+    return tidied(table, columns, decimal)
 
 
 def _decimal_mark(lines: list[str], separator: str) -> str:

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from stck.errors import StckError
+from stck.io.cells import Columns
 from stck.io.paths import Paths, find_files, short_names
 from stck.io.saving import SUFFIX, load
 from stck.io.tables import read_tables
@@ -39,16 +40,19 @@ def read(
     Parameters
     ----------
     id, time, position, object, group, time_format, crs : as for `Trajectories.from_frame`. In text
-        files and spreadsheets, ids and the names of objects and groups are text, exactly as typed.
+        files and spreadsheets, ids and the names of objects and groups are text, as typed but for
+        the spaces around them.
     encoding : of a text file that is neither UTF-8 nor UTF-16, such as "cp1252".
     merge : one id in several files or sheets is one trajectory. By default each has its own.
     """
     named: dict[str, Any] = {"id": id, "time": time, "object": object, "group": group}
 
-    def find_texts(names: Sequence[str]) -> list[Hashable]:
+    def find_columns(names: Sequence[str]) -> Columns:
         roles = find_roles(names, position, **named)
         texts = [roles.id, roles.object, roles.group, None if time_format is None else roles.time]
-        return [name for name in texts if name is not None]
+        axes = roles.position if len(roles.position) > 1 else ()  # one alone may hold categories
+        numbers = [name for name in (*axes, roles.time) if name not in (*texts, None)]
+        return Columns([name for name in texts if name is not None], numbers)
 
     def pack(table: pd.DataFrame) -> tuple[Trajectories, bool]:
         """The trajectories, and whether the table names them."""
@@ -64,7 +68,7 @@ def read(
             if file.suffix.lower() == SUFFIX:
                 parts[name] = _load_trajectories(file), True
                 continue
-            for sheet, table in read_tables(file, find_texts, encoding):
+            for sheet, table in read_tables(file, find_columns, encoding):
                 if merge:
                     tables.append(table)
                 else:

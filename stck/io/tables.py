@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from stck.errors import StckError
-from stck.io.delimited import FindTexts, file_start, read_delimited, sample_lines
+from stck.io.delimited import FindColumns, file_start, read_delimited, sample_lines
 from stck.io.paths import JSON_LINES, PARQUET, SPREADSHEETS, format_of
 from stck.io.spreadsheets import read_sheets
 from stck.io.trackers import is_mot, read_geolife, read_gpx, read_mot, without_movebank_rejects
@@ -27,7 +27,7 @@ REMEDY = "read a part of it at a time"
 
 
 def read_tables(
-    file: Path, find_texts: FindTexts, encoding: str | None = None
+    file: Path, find_columns: FindColumns, encoding: str | None = None
 ) -> list[tuple[str, pd.DataFrame]]:
     """Each table, with its sheet's name if there are several."""
     kind, size = format_of(file), file.stat().st_size
@@ -38,16 +38,18 @@ def read_tables(
     require_memory(size * GROWTH.get(kind, 2), "Reading it", REMEDY)
     with _as_our_errors(FORMAT_NAMES.get(kind, "CSV")):
         if kind in SPREADSHEETS:
-            sheets = read_sheets(file, find_texts)
+            sheets = read_sheets(file, find_columns)
         else:
-            sheets = {"": _read_table(file, kind, find_texts, encoding)}
+            sheets = {"": _read_table(file, kind, find_columns, encoding)}
     return [
         (name * (len(sheets) > 1), without_movebank_rejects(_trimmed(t)))
         for name, t in sheets.items()
     ]
 
 
-def _read_table(file: Path, kind: str, find_texts: FindTexts, encoding: str | None) -> pd.DataFrame:
+def _read_table(
+    file: Path, kind: str, find_columns: FindColumns, encoding: str | None
+) -> pd.DataFrame:
     if kind in PARQUET:
         return _read_parquet(file)
     if kind == ".gpx":
@@ -59,7 +61,7 @@ def _read_table(file: Path, kind: str, find_texts: FindTexts, encoding: str | No
         return _read_json_lines(file, encoding)
     if kind == ".txt" and is_mot(lines):
         return read_mot(file, encoding)
-    return read_delimited(file, lines, encoding, find_texts)
+    return read_delimited(file, lines, encoding, find_columns)
 
 
 def _trimmed(table: pd.DataFrame) -> pd.DataFrame:

@@ -8,12 +8,14 @@ import pandas as pd
 
 from stck.arrays import Floats, Ints, first_appearances
 from stck.errors import StckError, listing
+from stck.io.cells import Columns
 from stck.pitch import BALL
 from stck.soccer.clock import kick_offs
 from stck.soccer.tracking import NOBODY, UNDERGROUND, Roster, Tracking, role_of
 from stck.trajectories.columns import AXES, SPELLINGS, usual_column
 from stck.trajectories.from_frame import read_numbers, to_pandas
-from stck.trajectories.times import in_seconds, read_times
+from stck.trajectories.times import in_seconds
+from stck.trajectories.timestamps import read_times, unpack_dates
 
 COLUMNS = {
     "x": AXES["x"],
@@ -49,8 +51,10 @@ def find_columns(names: Sequence[Hashable]) -> dict[str, Hashable]:
     return columns
 
 
-def text_columns(names: Sequence[Hashable]) -> list[Hashable]:
-    return [name for role, name in find_columns(names).items() if role in TEXTS]
+def columns_in_use(names: Sequence[Hashable]) -> Columns:
+    found = find_columns(names).items()
+    texts = [name for role, name in found if role in TEXTS]
+    return Columns(texts, [name for _, name in found if name not in texts])
 
 
 def read_table(
@@ -117,7 +121,7 @@ def _read_frames(
     if frame_rate is not None and "frame" in columns:
         times = read_numbers(columns["frame"]) / frame_rate
     elif "t" in columns:
-        times = read_times(columns["t"], f"Column {columns['t'].name!r}", time_format)
+        times = unpack_dates(read_times(columns["t"], f"Column {columns['t'].name!r}", time_format))
     else:
         raise StckError("The table numbers its frames but has no times; give frame_rate=.")
     numbers = read_numbers(columns["period"]) if "period" in columns else np.ones(len(times))

@@ -12,7 +12,8 @@ from stck.arrays import Floats
 from stck.errors import StckError, listing
 from stck.trajectories.layout import Labels, Layout
 from stck.trajectories.rows import LARGEST_COORDINATE
-from stck.trajectories.times import in_seconds, read_times
+from stck.trajectories.times import in_seconds
+from stck.trajectories.timestamps import read_times
 
 
 class Frame(NamedTuple):

@@ -46,6 +46,7 @@ LONGITUDE, LATITUDE = (
 )
 # Such as "ais_pos_timestamp". Names that end in "time" may well be durations.
 TIME_ENDINGS = ("timestamp", "datetime", "timestamputc", "datetimeutc")
+UNIT = r"(?i)[ _(\[]+([ckmuµ]?m|met(er|re)s|px|pixels?|ft|yd|yards|m?s|sec|seconds|utc)[)\]]?$"
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def _are_degrees(east: Hashable, north: Hashable) -> bool:
 
 
 def plain(name: Hashable) -> str:
-    return re.sub(r"[\s_.\-()\[\]°]", "", str(name)).casefold()
+    return re.sub(r"[\s_.\-()\[\]°#]", "", str(name)).casefold()
 
 
 def _named(columns: Sequence[Hashable], option: str, name: Hashable) -> Hashable:
@@ -95,8 +96,17 @@ def usual_column(
     return None
 
 
+def _in_any_unit(
+    columns: Sequence[Hashable], option: str, ranks: Sequence[set[str]]
+) -> Hashable | None:
+    """As `usual_column`, where "x (m)" and "x_px" come just after "x"."""
+    bare = {plain(name): plain(re.sub(UNIT, "", str(name).strip())) for name in columns}
+    with_units = [(rank, {name for name in bare if bare[name] in rank}) for rank in ranks]
+    return usual_column(columns, option, [rank for pair in with_units for rank in pair])
+
+
 def _usual_position(columns: Sequence[Hashable]) -> tuple[Hashable, ...]:
-    x, y, z = (usual_column(columns, "position", ranks) for ranks in AXES.values())
+    x, y, z = (_in_any_unit(columns, "position", ranks) for ranks in AXES.values())
     if x is not None and y is not None:
         return (x, y) if z is None else (x, y, z)
     east, north = (usual_column(columns, "position", [names]) for names in (LONGITUDE, LATITUDE))
@@ -138,7 +148,7 @@ def find_roles(
         if role not in roles:
             free = [column for column in columns if column not in (*roles.values(), *axes)]
             endings = {name for name in names if role == "time" and name.endswith(TIME_ENDINGS)}
-            roles[role] = usual_column(free, role, (*ranks, endings))
+            roles[role] = _in_any_unit(free, role, (*ranks, endings))
             if roles[role] is not None and plain(roles[role]) not in ranks[0]:
                 guessed.add(roles[role])
     return Roles(position=axes, guessed=frozenset(guessed), **roles)

@@ -10,7 +10,7 @@ from stck.arrays import Floats, Ints, owners, ranges
 from stck.errors import StckError
 from stck.trajectories.layout import Labels, Layout
 from stck.trajectories.rows import ONLY_GROUP, Rows, assemble
-from stck.trajectories.times import read_times
+from stck.trajectories.timestamps import read_times
 
 SHAPES = "(frames, dims) or (frames, objects, dims)"
 

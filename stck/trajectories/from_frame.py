@@ -14,14 +14,14 @@ from pandas.api import types
 from stck.arrays import Floats, Ints, first_appearances, run_offsets
 from stck.errors import StckError, StckWarning, listing
 from stck.trajectories.columns import Roles
+from stck.trajectories.fixes import is_hemisphere, repair_fixes
 from stck.trajectories.geography import DEGREES, is_in_degrees
 from stck.trajectories.layout import Labels, Layout
 from stck.trajectories.rows import ONLY_GROUP, ONLY_OBJECT, Rows, assemble, has_position
-from stck.trajectories.times import as_text, in_seconds, is_time_of_day, read_times
+from stck.trajectories.time_columns import times_of_rows
+from stck.trajectories.timestamps import as_text
 
 MISSING_NUMBERS = ("", "na", "n/a", "#n/a", "nan", "null", "none")
-# How AIS says that it has no longitude, and no latitude.
-UNKNOWN = (181, 91)
 
 
 def is_frame(data: object) -> bool:
@@ -47,7 +47,7 @@ def layout_from_frame(
     positions, categories = _read_positions(frame, roles)
     crs, n_skipped = crs or (DEGREES if roles.is_in_degrees else None), 0
     if is_in_degrees(crs) and positions.shape[1] > 1:
-        positions[(positions[:, 0] == UNKNOWN[0]) | (positions[:, 1] == UNKNOWN[1])] = np.nan
+        repair_fixes(positions, frame)
     if np.isnan(positions.max(initial=0)):
         is_placed = has_position(positions)
         # A row with no position and no name either, such as a blank one, says nothing at all.
@@ -68,7 +68,8 @@ def layout_from_frame(
     roles = _without_idle_guesses(roles, is_constant)
     spare = [name for name in frame.columns if name not in _used(roles)]
     constant = [name for name in spare if is_constant(name)]
-    varying = [name for name in spare if name not in constant and name != roles.date]
+    explained = [*constant, roles.date, *filter(is_hemisphere, spare if crs else ())]
+    varying = [name for name in spare if name not in explained]
     for role in ("id", "time"):
         if getattr(roles, role) is None and varying:
             raise StckError(
@@ -80,7 +81,8 @@ def layout_from_frame(
         frame, roles.group if roles.object is None else roles.object, ONLY_OBJECT
     )
     if roles.time is not None:
-        times = _read_times(frame, roles, time_format, tracks)
+        changing = [name for name in spare if name not in constant]
+        times = times_of_rows(frame, roles, time_format, tracks, changing)
     elif len(objects.names) == 1:
         times = pd.Series(tracks).groupby(tracks).cumcount().to_numpy()
     else:
@@ -102,42 +104,6 @@ def layout_from_frame(
 
 def _is_text(column: pd.Series) -> bool:
     return column.dtype != object and types.is_string_dtype(column.dtype)
-
-
-def _read_times(
-    frame: pd.DataFrame, roles: Roles, time_format: str | None, tracks: Ints
-) -> np.ndarray:
-    column, what = frame[roles.time], f"Column {roles.time!r}"
-    if not is_time_of_day(column):
-        if (
-            roles.date is not None
-            and types.is_numeric_dtype(column)
-            and not _is_constant(frame[roles.date], tracks, first_appearances(tracks))
-        ):
-            raise StckError(
-                f"{what} holds numbers beside a changing date; join them into one column."
-            )
-        return read_times(column, what, time_format)
-    if roles.date is not None:
-        dates = (
-            as_text(frame[roles.date], f"Column {roles.date!r}")
-            .str.removesuffix(" 00:00:00")
-            .str.strip()
-        )
-        joined = dates + " " + as_text(column, what).str.strip()
-        return read_times(joined, f"{what}, with its date,", time_format)
-    times = read_times(column, what, time_format)
-    hours = (
-        pd.Series(in_seconds(times - times.astype("M8[D]")) if times.dtype.kind == "M" else times)
-        / 3600
-    )
-    is_wrap = (hours.groupby(tracks).diff().abs() > 16) & (hours.max() < 24)
-    if is_wrap.any():
-        raise StckError(
-            f"{what} has only the time of day, and passes midnight at "
-            f"{column.iloc[is_wrap.argmax()]}; add a column 'date'."
-        )
-    return times
 
 
 def _used(roles: Roles) -> list[Hashable]:

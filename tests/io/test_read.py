@@ -76,7 +76,11 @@ def test_gzip_and_parquet(tmp_path):
         ("a.csv", CLEAN + "8,0,0,5,2,5\n", "line 6"),
         ("a.csv", CLEAN + "8,0,oops,5,d\n", "'x' holds 'oops'"),
         ("a.csv", CLEAN.replace("NA", "é").encode("cp1252"), "not in UTF-8.*encoding="),
-        ("a.tsv", "trajectory\tt\tx\ty\na\t0\t1,234\t5\n", "'1,234', which is not a number"),
+        (
+            "a.tsv",
+            "trajectory\tt\tx\ty\na\t0\t1,234\t5\n",
+            "'1,234', whose mark may stand for thousands",
+        ),
         ("a.csv", "1,0,0.5,0.5\n", "No row names the columns"),
         ("a.jsonl", '{"x": 1}\r{"x": 2,}', "in line 2"),
         ("a.xlsx", CLEAN, "cannot be read as a spreadsheet"),
