@@ -69,3 +69,9 @@ def test_no_bit_depends_on_the_tiles(monkeypatch):
     K = stck.gram(tracks, kernel=kernel)
     monkeypatch.setattr(convolution.Convolution, "side", tiles.Side(3, 999))
     assert (stck.gram(tracks, kernel=kernel) == K).all()
+
+
+def test_the_laplacian_reaches_as_far_as_its_exponential():
+    points = [np.array([[x, 0.0]]) for x in (0, 620, -630)]
+    K = stck.gram(points[:1], points, STCK(Centroid(1.0, "laplacian")))
+    np.testing.assert_allclose(K, [[1, np.exp(-620), 0]], rtol=1e-12)
