@@ -1,8 +1,10 @@
 """The errors and warnings that stck raises, and the checks on parameters that share a wording."""
 
 import math
+import os
 import threading
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from numbers import Integral, Real
 
 # Dividing any allowed coordinate or time by this stays finite.
@@ -54,3 +56,14 @@ def require_choice(name: str, value: object, choices: Collection[str]) -> str:
 
 def is_auto(value: object) -> bool:
     return isinstance(value, str) and value == "auto"
+
+
+@contextmanager
+def naming(source: str | os.PathLike[str]) -> Iterator[None]:
+    """Put the name of the file or the sheet, if there is one, before any error."""
+    try:
+        yield
+    except StckError as error:
+        if not source or str(error).startswith(f"{source}: "):
+            raise
+        raise type(error)(f"{source}: {error}") from None

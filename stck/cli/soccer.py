@@ -14,9 +14,8 @@ import stck
 from stck.cli.options import accepted, flag, given_only, number_or_auto
 from stck.cli.outputs import Output, check_outputs, write_report
 from stck.cli.tables import open_table, write_frame
-from stck.errors import StckError
+from stck.errors import StckError, naming
 from stck.io.paths import IN_FOLDERS, format_of
-from stck.io.reading import naming
 from stck.io.tables import read_tables
 from stck.soccer import Match, Plays, Thresholds
 from stck.soccer.from_table import columns_in_use

@@ -1,8 +1,6 @@
 """`read`: from paths to trajectories."""
 
-import os
-from collections.abc import Hashable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stck.errors import StckError
+from stck.errors import StckError, naming
 from stck.io.cells import Columns
 from stck.io.paths import Paths, find_files, short_names
 from stck.io.saving import SUFFIX, load
@@ -100,14 +98,3 @@ def _joined(parts: dict[str, tuple[Trajectories, bool]]) -> Trajectories:
         metadata["file_" if "file" in metadata else "file"] = name
         sets.append(Trajectories(replace(tracks.layout, ids=ids), metadata))
     return concat(sets)
-
-
-@contextmanager
-def naming(source: str | os.PathLike[str]) -> Iterator[None]:
-    """Put the name of the file or the sheet, if there is one, before any error."""
-    try:
-        yield
-    except StckError as error:
-        if not source or str(error).startswith(f"{source}: "):
-            raise
-        raise type(error)(f"{source}: {error}") from None

@@ -71,7 +71,7 @@ def _are_degrees(east: Hashable, north: Hashable) -> bool:
 
 
 def plain(name: Hashable) -> str:
-    return re.sub(r"[\s_.\-()\[\]°#]", "", str(name)).casefold()
+    return re.sub(r"^#|[\s_.\-()\[\]°]", "", str(name)).casefold()
 
 
 def _named(columns: Sequence[Hashable], option: str, name: Hashable) -> Hashable:

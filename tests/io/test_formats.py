@@ -39,6 +39,20 @@ def test_a_workbook_with_notes_a_title_a_margin_and_a_blank_row(tmp_path):
     assert_is_the_table(stck.read(workbook(tmp_path / "a.xlsx", Notes=[["by", "me"]], Data=rows)))
 
 
+@pytest.mark.parametrize(
+    ("faulty", "message"),
+    [
+        ([["id", "t", "x", "y"], ["b", 0, "1,234", 0]], "may stand for thousands"),
+        ([["id", "t", "x", "y", "x"], ["b", 0, 1, 0, 2]], "appears twice"),
+        ([["id", "trip", "t", "x", "y"], ["b", 1, 0, 1, 0]], "Several columns could be the id"),
+    ],
+)
+def test_a_faulty_sheet_of_data_is_not_taken_for_notes(tmp_path, faulty, message):
+    path = workbook(tmp_path / "a.xlsx", One=[["id", "t", "x", "y"], ["a", 0, 1, 0]], Two=faulty)
+    with pytest.raises(StckError, match=f"a.xlsx: Two: .*{message}"):
+        stck.read(path)
+
+
 def test_every_sheet_of_data_is_read_with_its_dates_and_times(tmp_path):
     day, times = datetime.date(2024, 3, 1), (datetime.time(23, 59), datetime.time(0, 1))
     rows = [["Date", "Time", "x", "y"], [day, times[0], 0, 0], [day.replace(day=2), times[1], 1, 1]]

@@ -84,6 +84,11 @@ def test_a_plain_name_comes_before_one_with_a_unit(read):
         read("t,x_px,y_px,x_m,y_m", "0,9,9,1,2")
 
 
+def test_a_number_sign_after_a_name_makes_it_another(read):
+    tracks = read("id,t,Player,Player #,x,y", "a,0,Ann,7,1,2", "a,0,Bo,9,3,4")
+    assert tracks[0].objects == ("Ann", "Bo")
+
+
 def test_hemispheres_in_their_own_columns(read):
     track = read("t,LATITUDE,N/S,LONGITUDE,E/W", "0,8,N,9,E", "1,8,S,9,W", "2,-8,S,-9,W")[0]
     assert track.positions.ravel().tolist() == [9, 8, -9, -8, -9, -8]
