@@ -51,6 +51,7 @@ def all_pairs_job(spatial: Formula, temporal: Formula, real: type) -> Function:
         row, row_start, row_stop, first_column, stop_column, position = job
         start, stop = offsets[first_column], offsets[stop_column]
         sums = np.zeros((1, 1, stop - start + lanes), real)
+        # With the groups inside, LLVM reloads the exponential's constants for every row.
         for group in range(len(fields)):
             for j in range(start, stop, lanes):
                 s = times(time_fields, 0, j)

@@ -15,17 +15,7 @@ from llvmlite import ir
 from numba.core.registry import cpu_target
 from numba.extending import register_jitable
 
-from stck.engine.lanes import (
-    FLAGS,
-    INT32,
-    call_llvm,
-    filled,
-    is_single,
-    like,
-    llvm_name,
-    on_lanes,
-    pick,
-)
+from stck.engine.lanes import FLAGS, INT32, call_llvm, filled, like, llvm_name, on_lanes, pick
 
 LOG2_E = 1 / math.log(2)
 # Results stop at 2**-900: products with weights then stay clear of slow subnormal numbers.
@@ -47,7 +37,7 @@ class _Precision(NamedTuple):
 
 
 def _precision(value: ir.Value) -> _Precision:
-    if is_single(value):
+    if getattr(value.type, "element", value.type) == ir.FloatType():
         return _Precision(INT32, 23, "ps", 60.0, degree=5, table_degree=2, root_degree=1)
     return _Precision(_INT64, 52, "pd", LARGEST_EXPONENT, degree=10, table_degree=5, root_degree=3)
 

@@ -18,7 +18,7 @@ from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
-DOUBLE, SINGLE = ir.DoubleType(), ir.FloatType()
+DOUBLE = ir.DoubleType()
 INT32 = ir.IntType(32)
 # No reassociation: sums keep their order, and the rounding trick in `decay` survives.
 FLAGS = ("contract", "nsz")
@@ -62,10 +62,6 @@ def call_llvm(builder: ir.IRBuilder, name: str, *arguments: ir.Value) -> ir.Valu
     """Call an LLVM intrinsic whose result has the type of its first argument."""
     signature = ir.FunctionType(arguments[0].type, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
-
-
-def is_single(value: ir.Value) -> bool:
-    return bool(getattr(value.type, "element", value.type) == SINGLE)
 
 
 def llvm_name(operation: str, vector: ir.Value) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 
 from stck.arrays import Floats, Ints
 from stck.errors import StckError
+from stck.trajectories.timestamps import TWO_FIELDS
 
 KICK_OFFS = 60.0 * np.array([0, 45, 90, 105, 120])
 # Feeds round their timestamps, so durations this close count as equal.
@@ -27,7 +28,7 @@ def as_clock(seconds: float, decimals: int = 0) -> str:
 
 
 def read_clock(name: str, value: object) -> float:
-    if isinstance(value, str) and (parts := re.fullmatch(r"\s*(\d+):([0-5]\d(\.\d+)?)\s*", value)):
+    if isinstance(value, str) and (parts := re.fullmatch(TWO_FIELDS, value.strip())):
         return 60 * int(parts[1]) + float(parts[2])
     if isinstance(value, Real) and math.isfinite(value):
         return float(value)

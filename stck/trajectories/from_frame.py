@@ -68,12 +68,12 @@ def layout_from_frame(
     roles = _without_idle_guesses(roles, is_constant)
     spare = [name for name in frame.columns if name not in _used(roles)]
     constant = [name for name in spare if is_constant(name)]
-    explained = [*constant, roles.date, *filter(is_hemisphere, spare if crs else ())]
-    varying = [name for name in spare if name not in explained]
+    changing = [name for name in spare if name not in constant]
+    unexplained = [n for n in changing if n != roles.date and not (crs and is_hemisphere(n))]
     for role in ("id", "time"):
-        if getattr(roles, role) is None and varying:
+        if getattr(roles, role) is None and unexplained:
             raise StckError(
-                f"Found no {role} among the columns {listing(varying)}; name it with {role}=."
+                f"Found no {role} among the columns {listing(unexplained)}; name it with {role}=."
             )
 
     groups = _read_labels(frame, roles.group, ONLY_GROUP)
@@ -81,7 +81,6 @@ def layout_from_frame(
         frame, roles.group if roles.object is None else roles.object, ONLY_OBJECT
     )
     if roles.time is not None:
-        changing = [name for name in spare if name not in constant]
         times = times_of_rows(frame, roles, time_format, tracks, changing)
     elif len(objects.names) == 1:
         times = pd.Series(tracks).groupby(tracks).cumcount().to_numpy()
