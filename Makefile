@@ -31,7 +31,7 @@ test-bounds: .venv/installed ## Run them with every compiled index checked, and 
 	$(CHECKED) $(BIN)/pytest $(SPREAD)
 
 test-portable: .venv/installed ## Run the loops' tests without AVX, and with those checks
-	NUMBA_CPU_NAME=generic $(CHECKED) $(BIN)/pytest $(SPREAD) tests/engine tests/kernels tests/stream
+	NUMBA_CPU_NAME=generic $(CHECKED) $(BIN)/pytest $(SPREAD) tests/engine tests/measures tests/learners/test_stream.py
 
 test-package: .venv/installed ## Install the wheel, the source and a git URL elsewhere, on each of PYTHONS
 	STCK_PYTHONS="$(PYTHONS)" $(BIN)/pytest tests/package/test_installing.py

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numba
 import pytest
 
-from stck.engine.lane_math import register_lanes
+from stck.engine.simd.lane_math import register_lanes
 
 ROUNDS = 5
 

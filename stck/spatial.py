@@ -1,6 +1,6 @@
 """Spatial kernels: how alike two snapshots are."""
 
-from stck.kernels.spatial import (
+from stck.measures.spatial import (
     Centroid,
     Counts,
     Distribution,

@@ -1,5 +1,5 @@
 """Temporal kernels: how much two snapshots count, given their times in [0, 1]."""
 
-from stck.kernels.temporal import Constant, Gaussian, TemporalKernel, Triangular, Uniform
+from stck.measures.temporal import Constant, Gaussian, TemporalKernel, Triangular, Uniform
 
 __all__ = ["Constant", "Gaussian", "TemporalKernel", "Triangular", "Uniform"]

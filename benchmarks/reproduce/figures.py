@@ -4,9 +4,9 @@ from matplotlib.figure import Figure
 
 import stck
 from benchmarks.reproduce.methods import NAMES
-from stck.drawing.colours import cluster_colour
-from stck.plot.canvas import tidy
 from stck.soccer.sample import CREDIT
+from stck.viz.colours import cluster_colour
+from stck.viz.plots.canvas import tidy
 
 
 def _colour(method):

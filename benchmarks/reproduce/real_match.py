@@ -7,8 +7,8 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 import stck
 from benchmarks.reproduce.methods import MIXTURE, cluster
 from stck import soccer
-from stck.cluster.choose_k import consistency
-from stck.learning.matrix import nearest_in
+from stck.learners.cluster.choose_k import consistency
+from stck.learners.matrix import nearest_in
 
 METHODS = ["STCK dist", "STCK mean", "STCK 1-1", "DTW dist", MIXTURE]
 # The paper's twelve frames at 25 Hz, and its width of 0.2 on a pitch that runs from -1 to 1.

@@ -13,9 +13,9 @@ from stck.cli.models import ready
 from stck.cli.options import Columns, Running, build, number_or_auto, say_how_it_scaled
 from stck.cli.outputs import Output, check_outputs, save_model, write_report
 from stck.cli.tables import as_text, open_table
-from stck.cluster.base import Clusterer
-from stck.drawing.findings import clusters_of
 from stck.errors import StckError
+from stck.learners.cluster.base import Clusterer
+from stck.viz.findings import clusters_of
 
 METHODS = {
     "kmedoids": stck.KMedoids,

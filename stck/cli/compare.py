@@ -11,7 +11,7 @@ from stck.cli.kernels import KernelOptions
 from stck.cli.options import Columns, Running, number_or_auto
 from stck.cli.outputs import Output, check_outputs, write_report
 from stck.cli.tables import open_table, write_frame
-from stck.comparison import team_names
+from stck.learners.comparison import team_names
 
 
 def compare(

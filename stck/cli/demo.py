@@ -10,10 +10,10 @@ from sklearn.metrics import adjusted_rand_score
 import stck
 from stck.cli.outputs import Output
 from stck.cli.soccer import write_plays
-from stck.drawing.findings import clusters_of
 from stck.extras import how_to_install
-from stck.reports.words import route
 from stck.soccer.sample import CREDIT, sample_files
+from stck.viz.findings import clusters_of
+from stck.viz.reports.words import route
 
 MOVES = ("down, side by side", "up, side by side", "down, closing in", "up, spreading out")
 

@@ -11,7 +11,7 @@ from stck.cli.options import Columns, Running, flag, given_only, say_how_it_scal
 from stck.cli.outputs import Output, check_outputs, save_model, write_report
 from stck.cli.tables import open_table, write_frame
 from stck.errors import StckError, listing
-from stck.io.saving import SUFFIX
+from stck.persistence.saving import SUFFIX
 
 
 def detect(

@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 import stck
 from stck.cli.options import build, given_only, number_or_auto
-from stck.kernels.base import Measure
+from stck.measures.base import Measure
 
 KERNELS = {
     "stck": stck.STCK,

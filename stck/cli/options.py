@@ -11,7 +11,7 @@ from cyclopts import Parameter
 
 import stck
 from stck.errors import StckError
-from stck.reports.settings import learnt_from
+from stck.viz.reports.settings import learnt_from
 
 
 def flag(name: str) -> str:

@@ -10,8 +10,8 @@ from cyclopts import Parameter
 import stck
 from stck.errors import StckError
 from stck.io.paths import find_files
-from stck.io.saving import SUFFIX
-from stck.reports.page import require_report
+from stck.persistence.saving import SUFFIX
+from stck.viz.reports.page import require_report
 from stck.writing import require_writable
 
 Output = Annotated[Path | None, Parameter(name=["--output", "-o"])]

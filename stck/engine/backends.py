@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stck.engine.alignment import Alignment
-from stck.engine.convolution import Convolution
-from stck.engine.formula import Formula
-from stck.engine.sources import Raw
-from stck.engine.tiles import Side
+from stck.engine.alignment.bundles import Alignment
+from stck.engine.convolution.sums import Convolution
+from stck.engine.scheduling.sources import Raw
+from stck.engine.scheduling.tiles import Side
+from stck.engine.simd.formula import Formula
 from stck.errors import StckError, listing
 from stck.extras import how_to_install
 

@@ -1,6 +1,5 @@
-"""Reading trajectories from files, and saving them and fitted models."""
+"""Reading trajectories from files."""
 
 from stck.io.reading import read
-from stck.io.saving import load, save
 
-__all__ = ["load", "read", "save"]
+__all__ = ["read"]

@@ -11,10 +11,10 @@ import pandas as pd
 from stck.errors import StckError, naming
 from stck.io.cells import Columns
 from stck.io.paths import Paths, find_files, short_names
-from stck.io.saving import SUFFIX, load
 from stck.io.tables import read_tables
+from stck.persistence.saving import SUFFIX, load
 from stck.trajectories import Trajectories, concat
-from stck.trajectories.columns import Position, find_roles
+from stck.trajectories.parsing.columns import Position, find_roles
 
 
 def read(

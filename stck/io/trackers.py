@@ -12,8 +12,8 @@ import pandas as pd
 from stck.errors import StckError, StckWarning
 from stck.extras import import_extra
 from stck.io.delimited import file_start
-from stck.trajectories.columns import plain
 from stck.trajectories.layout import unique_names
+from stck.trajectories.parsing.columns import plain
 
 GEOLIFE_ROW = re.compile(rb"(.*,){5}\s*\d{4}-\d\d-\d\d\s*,")
 MOT_ROW = re.compile(r"\s*\d+(\.0*)?\s*,\s*-?\d+(\.0*)?\s*(,\s*[-+\d.eE]+\s*){5,8},?\s*")

@@ -8,7 +8,7 @@ import numpy as np
 
 from stck.arrays import Floats, Ints
 from stck.errors import StckError
-from stck.trajectories.timestamps import TWO_FIELDS
+from stck.trajectories.parsing.timestamps import TWO_FIELDS
 
 KICK_OFFS = 60.0 * np.array([0, 45, 90, 105, 120])
 # Feeds round their timestamps, so durations this close count as equal.

@@ -12,10 +12,10 @@ from stck.io.cells import Columns
 from stck.pitch import BALL
 from stck.soccer.clock import kick_offs
 from stck.soccer.tracking import NOBODY, UNDERGROUND, Roster, Tracking, role_of
-from stck.trajectories.columns import AXES, SPELLINGS, usual_column
-from stck.trajectories.from_frame import read_numbers, to_pandas
+from stck.trajectories.parsing.columns import AXES, SPELLINGS, usual_column
+from stck.trajectories.parsing.from_frame import read_numbers, to_pandas
+from stck.trajectories.parsing.timestamps import read_times, unpack_dates
 from stck.trajectories.times import in_seconds
-from stck.trajectories.timestamps import read_times, unpack_dates
 
 COLUMNS = {
     "x": AXES["x"],

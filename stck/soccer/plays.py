@@ -14,7 +14,7 @@ from stck.soccer.thresholds import Thresholds
 from stck.soccer.tracking import HOME, Tracking
 from stck.trajectories import Trajectories
 from stck.trajectories.layout import Labels, Layout
-from stck.trajectories.rows import Rows, assemble
+from stck.trajectories.parsing.rows import Rows, assemble
 
 
 class Source(NamedTuple):

@@ -12,19 +12,19 @@ import pandas as pd
 
 from stck.arrays import Floats, Ints
 from stck.errors import StckError, listing, require_choice, require_count
-from stck.trajectories.columns import Position, axis_names, find_roles
-from stck.trajectories.from_arrays import layout_from_arrays
-from stck.trajectories.from_frame import is_frame, layout_from_frame, to_pandas
-from stck.trajectories.from_geopandas import (
+from stck.trajectories.geography import map_for, on_map, read_crs
+from stck.trajectories.layout import Layout, join, unique_names
+from stck.trajectories.parsing.columns import Position, axis_names, find_roles
+from stck.trajectories.parsing.from_arrays import layout_from_arrays
+from stck.trajectories.parsing.from_frame import is_frame, layout_from_frame, to_pandas
+from stck.trajectories.parsing.from_geopandas import (
     from_movingpandas,
     has_geometry,
     is_moving,
     with_coordinates,
 )
-from stck.trajectories.geography import map_for, on_map, read_crs
-from stck.trajectories.layout import Layout, join, unique_names
+from stck.trajectories.parsing.rows import ONLY_GROUP, ONLY_OBJECT
 from stck.trajectories.resampling import resample
-from stck.trajectories.rows import ONLY_GROUP, ONLY_OBJECT
 from stck.trajectories.splitting import split
 from stck.trajectories.times import ends, in_seconds
 

@@ -8,7 +8,7 @@ import pytest
 
 import stck
 from stck.engine.cuda import alignment, convolution, device
-from stck.engine.tiles import Side
+from stck.engine.scheduling.tiles import Side
 from tests import oracle
 from tests.cuda.cases import cases, matrix
 from tests.samples import assert_close, walks
@@ -64,7 +64,7 @@ def test_equal_tracks_are_at_distance_zero_beside_a_wild_fix(metric, backend):
 def test_learners_use_the_gpu(monkeypatch):
     tracks, _ = stck.datasets.make_traffic(120, random_state=0)
     expected = stck.AnomalyDetector().fit(tracks[:80]).p_values(tracks[80:])
-    monkeypatch.setattr(stck.engine.workers.Workers, "run", None)
+    monkeypatch.setattr(stck.engine.scheduling.workers.Workers, "run", None)
     actual = stck.AnomalyDetector(backend="cuda").fit(tracks[:80]).p_values(tracks[80:])
     assert (actual == expected).all()
 
@@ -83,7 +83,7 @@ def test_ctrl_c_stops_a_huge_pair_and_the_gpu_carries_on(kernel):
     tracks = stck.Trajectories.from_arrays(
         walks([100_000 if isinstance(kernel, stck.GAK) else 2_000_000] * 8)
     )
-    fitted = stck.kernels.base.fitted(kernel, tracks[:1])
+    fitted = stck.measures.base.fitted(kernel, tracks[:1])
     step = device.Pace.step
 
     def interrupt_at_once(self, share):

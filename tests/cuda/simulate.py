@@ -9,7 +9,7 @@ from numba.cuda.simulator.kernelapi import FakeCUDAShared
 
 import stck
 from stck.engine.cuda import alignment, convolution, device
-from stck.engine.tiles import Side
+from stck.engine.scheduling.tiles import Side
 from tests.cuda.cases import cases, matrix
 
 

@@ -10,7 +10,7 @@ from sklearn.base import clone
 
 import stck
 from stck.cli import main
-from stck.engine import remote, tiles
+from stck.engine.scheduling import remote, tiles
 from tests.samples import ROOT, assert_close, walks
 
 TRACKS = walks(np.random.default_rng(0).integers(1, 40, 60))
@@ -46,14 +46,20 @@ def test_the_cluster_gives_the_plain_matrix(client, metric):
 
 
 def test_data_goes_once_tiles_are_bounded_and_nothing_stays(client, monkeypatch):
-    scatter, submit, write = client.scatter, client.submit, stck.engine.output.ArraySink.reached
+    scatter, submit, write = (
+        client.scatter,
+        client.submit,
+        stck.engine.scheduling.output.ArraySink.reached,
+    )
     events = []
     monkeypatch.setattr(
         client, "scatter", lambda *a, **k: events.append("data") or scatter(*a, **k)
     )
     monkeypatch.setattr(client, "submit", lambda *a, **k: events.append("tile") or submit(*a, **k))
     monkeypatch.setattr(
-        stck.engine.output.ArraySink, "reached", lambda *a: events.append("done") or write(*a)
+        stck.engine.scheduling.output.ArraySink,
+        "reached",
+        lambda *a: events.append("done") or write(*a),
     )
     stck.gram(TRACKS, backend=client)
     in_flight = np.cumsum([{"data": 0, "tile": 1, "done": -1}[event] for event in events])
@@ -96,6 +102,6 @@ def test_workers_are_killed_part_way(client, monkeypatch, n_killed):
             os.kill(victim, signal.SIGKILL)
 
     plain = stck.gram(TRACKS)
-    monkeypatch.setattr(stck.engine.output.ArraySink, "reached", kill)
+    monkeypatch.setattr(stck.engine.scheduling.output.ArraySink, "reached", kill)
     assert (stck.gram(TRACKS, backend=client) == plain).all()
     assert reached == list(range(45))

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from numba import njit
 
-from stck.engine.fields import viewer
-from stck.engine.lane_math import decay, exponent_of, mantissa_of, rsqrt, scaled
+from stck.engine.simd.fields import viewer
+from stck.engine.simd.lane_math import decay, exponent_of, mantissa_of, rsqrt, scaled
 
 
 def on_vectors(function, lanes, values, real=np.float64):

@@ -43,7 +43,7 @@ def test_ctrl_c_stops_a_single_huge_pair_and_the_process_carries_on():
     # Uninterrupted, this would take many minutes.
     code = """
         import signal
-        from stck.engine.workers import Workers
+        from stck.engine.scheduling.workers import Workers
         signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs ignore it
         launch = Workers._launch
         def announce(*arguments):
@@ -72,7 +72,7 @@ def test_ctrl_c_reaches_into_one_huge_alignment(metric):
     # Uninterrupted, each would outlast the timeout of `run_python`.
     code = f"""
         import signal
-        from stck.engine.workers import Workers
+        from stck.engine.scheduling.workers import Workers
         (track,), metric, launch = walks([4_000_000]), stck.{metric}, Workers._launch
         small = stck.distances(walks([300] * 9), metric=metric)
         def interrupt_soon(*arguments):
@@ -93,7 +93,7 @@ def test_ctrl_c_reaches_into_one_huge_alignment(metric):
 def test_no_interrupt_is_lost_between_batches():
     code = """
         import signal
-        from stck.engine import workers
+        from stck.engine.scheduling import workers
         tracks = stck.Trajectories.from_arrays(walks([60] * 4000))
         kernel = stck.STCK().fit(tracks)
         stck.gram(tracks[:100], kernel=kernel)
@@ -153,7 +153,7 @@ def test_an_edit_in_another_file_is_not_hidden_by_the_cache(tmp_path):
         "import stck; kernel = stck.STCK(None, stck.temporal.Constant(), normalize=False); "
         "print(stck.gram([[0]], kernel=kernel)[0, 0])"
     )
-    command, source = [sys.executable, "-B", "-c", code], tmp_path / "stck/kernels/temporal.py"
+    command, source = [sys.executable, "-B", "-c", code], tmp_path / "stck/measures/temporal.py"
     assert subprocess.check_output(command, cwd=tmp_path, text=True) == "1.0\n"
     source.write_text(source.read_text().replace("return 1.0, 0.0", "return 2.0, 0.0"))
     assert subprocess.check_output(command, cwd=tmp_path, text=True) == "2.0\n"

@@ -5,7 +5,8 @@ import pytest
 
 import stck
 from stck import STCK
-from stck.engine import convolution, tiles
+from stck.engine.convolution import sums
+from stck.engine.scheduling import tiles
 from stck.spatial import Centroid, ObjectWise
 from stck.temporal import Triangular, Uniform
 from tests import oracle
@@ -67,7 +68,7 @@ def test_a_narrow_temporal_kernel_on_tracks_of_several_pieces():
 def test_no_bit_depends_on_the_tiles(monkeypatch):
     tracks, kernel = scattered([3, 40, 17, 5] * 10, 6), STCK(Centroid(1.0), Triangular(0.2))
     K = stck.gram(tracks, kernel=kernel)
-    monkeypatch.setattr(convolution.Convolution, "side", tiles.Side(3, 999))
+    monkeypatch.setattr(sums.Convolution, "side", tiles.Side(3, 999))
     assert (stck.gram(tracks, kernel=kernel) == K).all()
 
 

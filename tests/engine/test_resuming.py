@@ -7,8 +7,9 @@ import pytest
 
 import stck
 from stck import STCK, StckError
-from stck.engine import convolution, matrix_file, tiles
-from stck.engine.output import open_matrix
+from stck.engine.convolution import sums
+from stck.engine.scheduling import matrix_file, tiles
+from stck.engine.scheduling.output import open_matrix
 from tests.samples import ROOT, python_command, walks
 
 TRACKS = walks([9] * 40)
@@ -17,7 +18,7 @@ N_TILES = 15
 
 @pytest.fixture
 def path(tmp_path, monkeypatch):
-    monkeypatch.setattr(convolution.Convolution, "side", tiles.Side(8, 999))
+    monkeypatch.setattr(sums.Convolution, "side", tiles.Side(8, 999))
     monkeypatch.setattr(matrix_file, "CHECKPOINT_SECONDS", 0)
     return tmp_path / "gram.npy"
 
@@ -25,7 +26,7 @@ def path(tmp_path, monkeypatch):
 @pytest.fixture
 def run(path, monkeypatch):
     """Fail at a tile if told to, and return the number of tiles computed."""
-    fill = convolution.Convolution.fill
+    fill = sums.Convolution.fill
 
     def run(*data, fail_at=None, error=KeyboardInterrupt, **options):
         done = []
@@ -37,7 +38,7 @@ def run(path, monkeypatch):
             return fill(self, tile, workers)
 
         with monkeypatch.context() as patch:
-            patch.setattr(convolution.Convolution, "fill", counted)
+            patch.setattr(sums.Convolution, "fill", counted)
             stck.gram(*data or [TRACKS], out=path, **options)
         return len(done)
 
@@ -56,7 +57,7 @@ def test_a_stopped_run_is_no_matrix_and_resumes(run, path, monkeypatch, error, d
     with pytest.raises(ValueError, match="pickle"):
         np.load(f"{path}.partial")
     # On another machine, tiles may have another size.
-    monkeypatch.setattr(convolution.Convolution, "side", tiles.Side(3, 999))
+    monkeypatch.setattr(sums.Convolution, "side", tiles.Side(3, 999))
     assert run(*data, dtype=dtype) == N_TILES - 8
     assert (np.load(path, mmap_mode="r") == stck.gram(*data, dtype=dtype)).all()
     assert list(path.parent.iterdir()) == [path]
@@ -113,8 +114,10 @@ def test_a_mistake_or_too_small_a_disk_leaves_no_file(path):
 def test_a_killed_process_resumes(run, path):
     code = f"""
         import os, signal
-        from stck.engine import convolution, matrix_file, tiles
-        convolution.Convolution.side, matrix_file.CHECKPOINT_SECONDS = tiles.Side(8, 999), 0
+        from stck.engine.convolution import sums
+        from stck.engine.scheduling import matrix_file
+        from stck.engine.scheduling import tiles
+        sums.Convolution.side, matrix_file.CHECKPOINT_SECONDS = tiles.Side(8, 999), 0
         write = matrix_file.MatrixFile.write
 
         def dying(self, rows, columns, block):

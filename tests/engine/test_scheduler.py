@@ -3,7 +3,8 @@ import pytest
 
 import stck
 from stck import STCK, StckError, memory
-from stck.engine import convolution, tiles, workers
+from stck.engine.convolution import sums
+from stck.engine.scheduling import tiles, workers
 from stck.spatial import Centroid
 from tests import oracle
 from tests.samples import assert_close, walks
@@ -25,21 +26,21 @@ def test_tiles_jobs_and_batches_change_no_bit(monkeypatch, passes):
         return [stck.gram(X, Y, kernel) for X, Y in pairs]
 
     whole = matrices()
-    monkeypatch.setattr(convolution.Convolution, "side", tiles.Side(5, 90))
-    monkeypatch.setattr(convolution, "SPAN", 7)
+    monkeypatch.setattr(sums.Convolution, "side", tiles.Side(5, 90))
+    monkeypatch.setattr(sums, "SPAN", 7)
     monkeypatch.setattr(workers, "BATCH_SECONDS", 1e-9)
     assert all((cut == uncut).all() for cut, uncut in zip(matrices(), whole, strict=True))
 
 
 def test_pieces_of_long_tracks_add_up(monkeypatch):
-    monkeypatch.setattr(convolution, "PIECE", 6)
+    monkeypatch.setattr(sums, "PIECE", 6)
     K = stck.gram(TRACKS, kernel=STCK(Centroid(2.0), normalize=False))
     assert_close(K, oracle.rbf_gram(TRACKS, 2.0), 1e-13)
 
 
 def test_pieces_of_a_band_add_up(monkeypatch):
     whole = stck.gram(TRACKS, kernel=STCK(passes=3))
-    monkeypatch.setattr(convolution, "BAND_PIECE_PAIRS", 20)
+    monkeypatch.setattr(sums, "BAND_PIECE_PAIRS", 20)
     assert_close(stck.gram(TRACKS, kernel=STCK(passes=3)), whole, 1e-13)
 
 

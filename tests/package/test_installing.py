@@ -23,7 +23,7 @@ def built(tmp_path_factory):
 
 def test_the_wheel_has_the_package_and_nothing_else(built):
     names = zipfile.ZipFile(built["wheel"]).namelist()
-    assert {"stck/py.typed", "stck/reports/templates/player.js"} <= set(names)
+    assert {"stck/py.typed", "stck/viz/reports/templates/player.js"} <= set(names)
     assert all(name.startswith(("stck/", "stck_kernels-")) for name in names)
 
 

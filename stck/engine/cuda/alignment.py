@@ -12,14 +12,14 @@ import numpy as np
 from numba import cuda
 
 from stck.arrays import Floats
-from stck.engine.alignment import Alignment
+from stck.engine.alignment.bundles import Alignment
+from stck.engine.alignment.recurrence import Recurrence, band_of, next_cell
+from stck.engine.alignment.sweep import Pairing, store
 from stck.engine.cuda import device
 from stck.engine.cuda.translate import device_function, kernel, translator
-from stck.engine.formula import Formula
-from stck.engine.recurrence import Recurrence, band_of, next_cell
-from stck.engine.sweep import Pairing, store
-from stck.engine.tiles import Side
-from stck.engine.workers import Workers
+from stck.engine.scheduling.tiles import Side
+from stck.engine.scheduling.workers import Workers
+from stck.engine.simd.formula import Formula
 
 REGISTER_FIELDS, WIDEST_STRIP = 32, 8
 MOST_THREADS = 2**20

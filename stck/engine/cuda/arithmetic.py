@@ -8,8 +8,8 @@ from llvmlite import ir
 from numba.cuda import types
 from numba.cuda.extending import intrinsic
 
-from stck.engine import lane_math
-from stck.engine.lanes import DOUBLE, FLAGS, INT32
+from stck.engine.simd import lane_math
+from stck.engine.simd.lanes import DOUBLE, FLAGS, INT32
 
 # Double-precision arithmetic is the bottleneck, and a table spares five of twenty operations.
 TABLE_BITS, DEGREE = 6, 4

@@ -13,12 +13,12 @@ import numpy as np
 from numba import cuda
 
 from stck.arrays import Floats, Ints, offsets_of, owners, ranges
-from stck.engine.convolution import Pieces, SumOverPairs
+from stck.engine.convolution.sums import Pieces, SumOverPairs
 from stck.engine.cuda import device
 from stck.engine.cuda.translate import kernel, translator
-from stck.engine.formula import Formula, Term, precision_of, product
-from stck.engine.tiles import Side
-from stck.engine.workers import Workers
+from stck.engine.scheduling.tiles import Side
+from stck.engine.scheduling.workers import Workers
+from stck.engine.simd.formula import Formula, Term, precision_of, product
 from stck.errors import StckError
 
 # In float64 values: the fields that a thread keeps in registers, and that a block stages.

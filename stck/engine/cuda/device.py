@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numba import cuda
 
-from stck.engine.workers import Workers
+from stck.engine.scheduling.workers import Workers
 from stck.errors import MatrixTooLargeError
 from stck.memory import ALWAYS_FITS, gibibytes
 

@@ -13,8 +13,8 @@ import numpy as np
 from numba import cuda
 from numba.extending import is_jitted
 
-from stck.engine import fields, lanes
-from stck.engine.compiler import Function, keyed_copy
+from stck.engine.simd import fields, lanes
+from stck.engine.simd.compiler import Function, keyed_copy
 
 IS_SIMULATED = bool(cuda.config.ENABLE_CUDASIM)
 

@@ -1,5 +1,0 @@
-"""Telling abnormal trajectories from those of a training set."""
-
-from stck.anomaly.detector import AnomalyDetector
-
-__all__ = ["AnomalyDetector"]

@@ -1,0 +1,1 @@
+"""Loops that match two trajectories' snapshots with each other."""

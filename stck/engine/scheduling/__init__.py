@@ -1,0 +1,1 @@
+"""Tiles, threads, and where a matrix goes."""

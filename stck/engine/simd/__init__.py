@@ -1,0 +1,1 @@
+"""Vector types, and compiling formulas for them."""

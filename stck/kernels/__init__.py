@@ -1,1 +1,0 @@
-"""Kernels on trajectories, and the functions that turn them into matrices."""

@@ -1,0 +1,1 @@
+"""Clustering, screening, searching and comparing, over any measure."""

@@ -1,0 +1,95 @@
+"""What a whole-route score misses in single objects: their lane, detours and pace."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from stck.arrays import Floats, Ints, Mask
+from stck.learners.anomaly.paths import index_paths, offsets_from
+from stck.learners.anomaly.stops import longest_stops, time_near
+from stck.trajectories.layout import Layout
+from stck.trajectories.schema import fit_schema
+from stck.trajectories.snapshots import STOP_RADIUS, Snapshots
+
+# Waiting is usual only where a quarter of the peers wait, as at a traffic light or an anchorage.
+WAITING = 0.75
+# Added to spans of time, as a share of the median duration, so that those of 0 have a ratio.
+MOMENT = 0.05
+# However regular the training set, an alarm takes about this much: more than rounding in place, a
+# tenth more or less in duration, and a stop that is twice as long.
+LEAST_OFFSET, LEAST_DURATION, LEAST_STOP = 1e-6, 0.1, 0.7
+
+
+class Motion(NamedTuple):
+    """For each track, against its peers. Lengths and times are in the data's units."""
+
+    lane: Floats  # the mean distance from the best-matching paths
+    reach: Floats  # the greatest distance from them
+    farthest: Floats  # the greatest distance from the paths that best match the track's two ends
+    farthest_row: Ints
+    detour: Floats  # how much farther that is than the ends are
+    rejoins: Mask  # whether the ends are less than half as far
+    duration: Floats
+    usual_duration: Floats
+    beyond_durations: Floats  # the logarithm of how many times it is past the peers' range
+    stop: Floats  # the longest
+    stop_row: Ints
+    usual_stop: Floats  # the peers' time at that place, but no more than their own longest stops
+    beyond_stops: Floats  # the logarithm of their ratio
+
+    def measurements(self) -> list[Floats]:
+        return [self.lane, self.reach, self.detour, self.beyond_durations, self.beyond_stops]
+
+
+def _tracks(snapshots: Snapshots) -> tuple[Floats, Floats, Ints]:
+    return snapshots.centred(), snapshots.elapsed(), np.array(snapshots.layout.offsets)
+
+
+class Traffic:
+    """The training tracks' paths and pace."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self._schema, snapshots = fit_schema(layout, "frames")
+        self._radius = STOP_RADIUS * snapshots.auto_sigma
+        self.floors = [LEAST_OFFSET * snapshots.auto_sigma] * 3 + [LEAST_DURATION, LEAST_STOP]
+        self._tracks = points, _, offsets = _tracks(snapshots)
+        self._paths, self._durations = index_paths(points, offsets), snapshots.clock.durations
+        self._stops, _ = longest_stops(*self._tracks, self._radius)
+        lasting = self._durations[self._durations > 0]
+        self._moment = MOMENT * float(np.median(lasting)) if len(lasting) else 1.0
+
+    def compare(self, layout: Layout, peers: Ints, n_best: int) -> Motion:
+        """Each distance is a mean over the `n_best` peers that match best."""
+        snapshots = self._schema.conform(layout)
+        points, times, offsets = _tracks(snapshots)
+        gaps = offsets_from(self._paths, points, offsets, peers)
+        best = np.arange(len(peers))[:, None], gaps.at_ends.argsort(kind="stable")[:, :n_best]
+        farthest, at_ends = gaps.farthest[best].mean(axis=1), gaps.at_ends[best].mean(axis=1)
+        duration, durations = snapshots.clock.durations, self._durations[peers]
+        stop, stop_row = longest_stops(points, times, offsets, self._radius)
+        stays = time_near(points[stop_row], peers, *self._tracks, 2 * self._radius)
+        usual_stop = np.minimum(
+            np.quantile(stays, WAITING, axis=1), np.median(self._stops[peers], axis=1)
+        )
+        return Motion(
+            lane=np.sort(gaps.mean)[:, :n_best].mean(axis=1),
+            reach=np.sort(gaps.farthest)[:, :n_best].mean(axis=1),
+            farthest=farthest,
+            farthest_row=gaps.farthest_row[best][:, 0],
+            detour=farthest - at_ends,
+            rejoins=at_ends < farthest / 2,
+            duration=duration,
+            usual_duration=np.median(durations, axis=1),
+            beyond_durations=np.maximum(
+                self._log_ratio(duration, durations.max(axis=1)),
+                self._log_ratio(durations.min(axis=1), duration),
+            ),
+            stop=stop,
+            stop_row=stop_row,
+            usual_stop=usual_stop,
+            beyond_stops=self._log_ratio(stop, usual_stop),
+        )
+
+    def _log_ratio(self, span: Floats, other: Floats) -> Floats:
+        return np.log((span + self._moment) / (other + self._moment))

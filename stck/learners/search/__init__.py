@@ -1,0 +1,1 @@
+"""Finding the trajectories that are most like a query."""

@@ -1,0 +1,145 @@
+"""`Stream`: the online update of Knauf, Memmert and Brefeld."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from stck.arrays import Floats
+from stck.engine.convolution.online import HEADROOM, KeptTerms, NodeWeights, spatial_values
+from stck.engine.convolution.sums import Convolution
+from stck.engine.scheduling.workers import Workers
+from stck.engine.simd.compiler import announcing_compilation
+from stck.engine.simd.formula import pack
+from stck.errors import StckError
+from stck.learners.stream.fields import LiveFields
+from stck.learners.stream.frames import FrameReader, read_time, seconds_between
+from stck.measures.base import fitted
+from stck.measures.kernels.stck import STCK
+from stck.measures.matrices import as_measure
+from stck.measures.spatial import ObjectWise
+from stck.measures.values import FAILED, require_norms
+from stck.trajectories import as_trajectories
+from stck.trajectories.geography import project
+
+# With more nodes than this, keeping the terms themselves is cheaper for most plays.
+MOST_NODES = 160
+
+
+class Stream:
+    """The kernel between a live trajectory and each reference, after every frame.
+
+    Each frame meets each snapshot once. With a Gaussian temporal kernel, the cost of a frame hardly
+    grows as the trajectory does.
+
+    Parameters
+    ----------
+    kernel : an `STCK` without `passes` or resampling; None for `STCK()`. If it is not fitted, a
+        copy is fitted on the references. Values are exact, whatever its `tol`.
+    reference : the trajectories to compare with.
+    groups : the group of each row of a frame; for `ObjectWise`, its object. By default that of the
+        references' columns, where they all agree.
+    n_jobs : as for `stck.gram`.
+
+    Examples
+    --------
+    >>> import stck
+    >>> plays, _ = stck.datasets.make_linear(n=8, random_state=0)
+    >>> stream = stck.Stream(stck.STCK(), plays)
+    >>> for t, positions in zip(plays[5].times, plays[5].positions):
+    ...     similarities = stream.append(t, positions)
+    >>> int(similarities.argmax()), len(stream) == len(plays[5])
+    (5, True)
+    """
+
+    def __init__(
+        self,
+        kernel: STCK | None,
+        reference: Any,
+        groups: Sequence[object] | None = None,
+        *,
+        n_jobs: int | None = None,
+    ) -> None:
+        if not isinstance(measure := as_measure("kernel", kernel), STCK) or measure.passes:
+            raise StckError(f"Stream needs an STCK without passes, not {kernel!r}.")
+        self.reference, self._workers = as_trajectories(reference), Workers(n_jobs)
+        with announcing_compilation(True):
+            self.kernel = fitted(measure, self.reference)
+            if self.kernel.schema_.sampling != "frames":
+                raise StckError(
+                    "A stream cannot be resampled before it has ended; use STCK(sampling='frames')."
+                )
+            spatial = self.kernel.spatial_
+            snapshots = self.kernel.schema_.conform(self.reference.layout)
+            layout, labels = snapshots.layout, snapshots.layout.groups
+            if isinstance(spatial, ObjectWise):
+                spatial.check_training_set(snapshots)
+                order = dict.fromkeys([*layout.objects.in_use(), *spatial.objects_])
+                labels = layout.objects.among(tuple(order))
+            self._reader = FrameReader(layout, labels, groups)
+            self._fields = LiveFields(spatial, snapshots, labels)
+            self._clock = snapshots.clock.times, np.array(layout.offsets)
+            self._lengths = layout.lengths
+            if self.kernel.normalize:
+                temporal, times = self.kernel.temporal_.describe(snapshots.clock.times)
+                exact = Convolution(
+                    self._fields.references, temporal, pack([times]), self._clock[1]
+                )
+                self._norms = exact.diagonal(self._workers, len(self.reference))
+                own = self._norms / np.square(self._lengths, dtype=float) / self._fields.n_groups
+                require_norms(own, spatial.negligible_norms(snapshots), layout.ids)
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget the frames, to begin another trajectory."""
+        temporal = self.kernel.temporal_
+        arguments = (*self._clock, temporal.describe, self._workers)
+        n_nodes = temporal.n_nodes(HEADROOM)
+        is_smooth = n_nodes is not None and n_nodes <= MOST_NODES
+        self._table = NodeWeights(*arguments, n_nodes) if is_smooth else KeptTerms(*arguments)
+        self._fields.frames.clear()
+        self._first, self._elapsed = None, np.empty(0)
+
+    def __len__(self) -> int:
+        return len(self._elapsed)
+
+    def append(self, t: Any, positions: Any) -> Floats:
+        """Add a frame, and return the trajectory's similarity to each reference.
+
+        `t` is a number or a date, later than the last. `positions` is (dims,), (objects, dims), or
+        a dict of those by group. NaN marks an absent object, and a frame with none adds nothing. A
+        frame that is refused leaves the stream as it was.
+        """
+        time, frame = read_time(t), self._reader.read(positions)
+        frame = frame._replace(
+            positions=project(frame.positions, self.reference.crs, self.kernel.schema_.crs)
+        )
+        elapsed = seconds_between(self._first, time) if len(self) else 0.0
+        if len(self) and elapsed <= self._elapsed[-1]:
+            raise StckError(f"t must be later than the last frame's, which {t!r} is not.")
+        if len(frame.codes):
+            fields, row, workers = self._fields, len(self), self._workers
+            fields.describe(frame, self._reader.categories)
+            to_others = spatial_values(
+                fields.live, row, fields.references, len(self._clock[0]), workers
+            )
+            to_itself = spatial_values(fields.live, row, fields.live, row + 1, workers)
+            if not np.isfinite(to_others.sum() + to_itself.sum()):
+                raise StckError(f"The kernel is not finite for this frame: its formula {FAILED}.")
+            to_itself[:-1] *= 2  # each earlier frame is met both ways round
+            self._table.add(times := np.append(self._elapsed, elapsed), to_others, to_itself)
+            self._first, self._elapsed = self._first if row else time, times
+            fields.frames.append(frame)
+        elif not len(self):
+            raise StckError("The first frame has no position; begin with one that has.")
+        return self._similarities()
+
+    def _similarities(self) -> Floats:
+        sums, own = self._table.sums(self._elapsed)
+        if not np.isfinite(sums.sum() + own):
+            raise StckError(f"The kernel is not finite for this stream: its formula {FAILED}.")
+        if not self.kernel.normalize:
+            return sums / self._lengths / (len(self) * self._fields.n_groups)
+        require_norms(np.array([own]), 0.0, np.array(["live"]))
+        values = sums / np.sqrt(self._norms * own)
+        return values.clip(-1, 1) if self.kernel.positive_semidefinite else values

@@ -1,1 +1,0 @@
-"""What the clusterers, the detector and the search share."""

@@ -1,0 +1,146 @@
+"""From a kernel and trajectories to a matrix, or to each row's nearest columns."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import copy
+from functools import partial
+from hashlib import sha256
+from typing import TYPE_CHECKING, Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import DTypeLike
+from sklearn.base import clone
+
+from stck.engine.backends import Backend, is_single_precision, open_backend
+from stck.engine.scheduling.nearest import Nearest, Neighbours
+from stck.engine.scheduling.output import Out, open_matrix
+from stck.engine.scheduling.remote import RemoteSource, connected, is_cluster
+from stck.engine.scheduling.scheduler import Progress, walk
+from stck.engine.scheduling.sources import Remembered, Source
+from stck.engine.scheduling.tiles import Side, runs_of
+from stck.engine.scheduling.workers import Workers
+from stck.engine.simd.compiler import announcing_compilation
+from stck.trajectories import Trajectories, as_trajectories
+from stck.trajectories.schema import Schema
+from stck.trajectories.snapshots import Snapshots
+
+if TYPE_CHECKING:
+    from stck.measures.base import Measure
+
+PART_ENTRIES, PART_POSITIONS = 2**25, 2**22
+_TRAINING_SETS: WeakKeyDictionary[Schema, tuple[Snapshots, dict[str, Remembered]]] = (
+    WeakKeyDictionary()
+)
+
+
+class Request(NamedTuple):
+    """The matrix that trajectories are packed for."""
+
+    as_distance: bool
+    n_rows: int  # if fewer than the packed trajectories, the rest are the columns
+    backend: Backend
+
+
+class Running(NamedTuple):
+    """The options that say how a result is computed, and not what it is."""
+
+    n_jobs: int | None = None
+    progress: Progress = "auto"
+    backend: Any = "cpu"
+
+
+def as_sets(X: Any, Y: Any) -> list[Trajectories]:
+    """The rows and the columns, or one set for both."""
+    return [as_trajectories(data) for data in ([X] if Y is None or Y is X else [X, Y])]
+
+
+def in_parts(data: Trajectories, n_columns: int) -> Iterator[tuple[slice, Trajectories]]:
+    """Runs of trajectories whose packing, and whose rows of a matrix, take little memory."""
+    side = Side(max(PART_ENTRIES // n_columns, 1), PART_POSITIONS)
+    for rows in runs_of(data.layout.n_rows, 0, len(data), side.trajectories, side):
+        yield rows, data if rows.stop - rows.start == len(data) else data[rows]
+
+
+def _training_set(kernel: "Measure", request: Request) -> tuple[Snapshots, Remembered]:
+    """Kept from one query to the next, for as long as the fit lasts."""
+    if (schema := kernel.schema_) not in _TRAINING_SETS:
+        _TRAINING_SETS[schema] = schema.conform(kernel.trajectories_.layout), {}
+    snapshots, by_settings = _TRAINING_SETS[schema]
+    settings = repr((_parameters(kernel), request.backend.name))
+    return snapshots, by_settings.setdefault(settings, Remembered(len(kernel.trajectories_)))
+
+
+def _parameters(kernel: "Measure") -> dict[str, str]:
+    return {
+        name: type(value).__qualname__ if hasattr(value, "get_params") else repr(value)
+        for name, value in kernel.get_params().items()
+    }
+
+
+@contextmanager
+def open_source(
+    kernel: "Measure", sets: list[Trajectories], as_distance: bool, running: Running
+) -> Iterator[Source]:
+    is_remote, workers = is_cluster(running.backend), Workers(running.n_jobs)
+    request = Request(
+        as_distance, len(sets[0]), open_backend("cpu" if is_remote else running.backend)
+    )
+    with announcing_compilation(running.progress is not False):
+        remembered = Remembered()
+        if not kernel.__sklearn_is_fitted__():
+            kernel = clone(kernel)
+            snapshots = kernel._learn(sets[-1])
+        elif len(sets) > 1 and sets[-1] is kernel.trajectories_:
+            snapshots, remembered = _training_set(kernel, request)
+        else:
+            snapshots = kernel.schema_.conform(sets[-1].layout)
+        if len(sets) > 1:
+            snapshots = kernel.schema_.conform(sets[0].layout).followed_by(snapshots)
+        if is_remote:
+            bare = copy(kernel)
+            del bare.trajectories_  # workers need only the snapshots
+            with connected(running.backend) as client:
+                yield RemoteSource(partial(bare._pack, snapshots.bare(), request), workers, client)
+        else:
+            source = Source(kernel._pack(snapshots, request), workers, remembered)
+            del snapshots
+            yield source
+
+
+def _digest(kernel: "Measure", sets: list[Trajectories], *options: object) -> bytes:
+    """Of all that decides the values. What a fit finds follows from its data and parameters."""
+    parameters = _parameters(kernel)
+    training = kernel.trajectories_ if kernel.__sklearn_is_fitted__() else sets[-1]
+    data = [part.layout.digest() for part in sets]
+    data.append(data[-1] if training is sets[-1] else training.layout.digest())
+    return sha256(repr((type(kernel).__qualname__, parameters, data, options)).encode()).digest()
+
+
+def compute_matrix(
+    kernel: "Measure",
+    X: Any,
+    Y: Any = None,
+    running: Running = Running(),
+    *,
+    as_distance: bool = False,
+    out: Out = None,
+    dtype: DTypeLike = "float64",
+) -> np.ndarray:
+    sets = as_sets(X, Y)
+    digest = partial(_digest, kernel, sets, as_distance, is_single_precision(running.backend))
+    with (
+        open_matrix(out, (len(sets[0]), len(sets[-1])), dtype, digest) as sink,
+        open_source(kernel, sets, as_distance, running) as source,
+    ):
+        walk(source, sink, running.progress)
+    return sink.result()
+
+
+def compute_nearest(kernel: "Measure", X: Any, Y: Any, count: int, running: Running) -> Neighbours:
+    """Each of X's nearest in Y; or if that is None, its nearest others in X."""
+    sets = as_sets(X, Y)
+    sink = Nearest((len(sets[0]), len(sets[-1])), count, skips_itself=Y is None)
+    with open_source(kernel, sets, True, running) as source:
+        walk(source, sink, running.progress)
+    return sink.result()

@@ -1,0 +1,134 @@
+"""Dynamic time warping, on positions or on a spatial kernel."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from stck.arrays import Floats
+from stck.engine.alignment.recurrence import BEST_PATH
+from stck.engine.scheduling.sources import Filler
+from stck.engine.simd.compiler import Function, inline
+from stck.engine.simd.fields import part_of
+from stck.engine.simd.formula import Formula, Term, pack
+from stck.engine.simd.lane_math import decay
+from stck.engine.simd.lanes import where, zero_like
+from stck.errors import StckError, require_count
+from stck.measures.base import Distance, require_single_objects
+from stck.measures.computing import Request
+from stck.measures.spatial import SpatialKernel
+from stck.measures.spatial.elementary import squared_distance
+from stck.measures.values import RawValues, SpatialCosts
+from stck.trajectories.snapshots import Snapshots
+
+# Smaller costs are rounding error. Left in, their root would keep equal plays 1e-6 apart.
+ROUNDING = 1e-12
+# The cost of a score above 1 or of NaN. The best path takes it, and its root is then NaN.
+POISON = -1e200
+
+Shapes = tuple[tuple[Formula, int, int], ...]  # each term's formula, groups and fields per group
+
+
+def _sum_of_terms(shapes: Shapes, start: int = 0) -> Function:
+    """The compiled sum over terms, where each group's weight follows its fields."""
+    if not shapes:
+        return inline(lambda a, b: zero_like(b[0]))
+    formula, n_groups, width = shapes[0]
+    stop = start + n_groups * (width + 1)
+    term, rest = inline(formula.function), _sum_of_terms(shapes[1:], stop)
+
+    @inline
+    def add_term(a: Any, b: Any) -> Any:
+        total = rest(a, b)
+        for first in range(start, stop, width + 1):
+            factor, exponent = term(part_of(a, first, width), part_of(b, first, width))
+            total += a[first + width] * b[first + width] * factor * decay(exponent)
+        return total
+
+    return add_term
+
+
+@cache
+def _spatial_cost(shapes: Shapes, n_groups: int) -> Formula:
+    total, share = _sum_of_terms(shapes), 2 / n_groups
+
+    def cost(a: Any, b: Any) -> Any:
+        value = 2.0 - share * total(a, b)
+        return 1.0, where(
+            abs(value) < ROUNDING, 0.0, where(max(value, 0.0) == value, value, POISON)
+        )
+
+    terms = " ".join(f"{formula}x{groups}x{width}" for formula, groups, width in shapes)
+    cost.__qualname__ += f"({terms} / {n_groups})"  # the name keys the disk cache
+    return Formula(cost, None, all(formula.is_builtin for formula, _, _ in shapes))
+
+
+def _describe_cost(terms: Sequence[Term], n_groups: int) -> tuple[Formula, Floats]:
+    """2 - 2 k as one formula, and all the terms' packed fields as one group."""
+    shapes = tuple((term.formula, *term.fields.shape[:2]) for term in terms)
+    groups = [group for term in terms for group in zip(term.fields, term.weights, strict=True)]
+    return _spatial_cost(shapes, n_groups), np.vstack([p for group in groups for p in group])[None]
+
+
+class DTW(Distance):
+    """The root of the least sum of local costs along an alignment of two trajectories.
+
+    Parameters
+    ----------
+    spatial : None for the squared distance between single objects, as in tslearn and dtaidistance.
+        With a kernel k from `stck.spatial`, the cost of two snapshots is 2 - 2 k.
+    band : if given, |i - j| is at most this, plus the difference in length on the side that needs
+        it. It is tslearn's `sakoe_chiba_radius`.
+    sampling : as for `STCK`.
+
+    Attributes
+    ----------
+    spatial_ : the fitted copy, or None.
+
+    Examples
+    --------
+    >>> import stck
+    >>> stck.distances([[0, 0, 1, 2]], [[0, 1, 5]], stck.DTW()).item()
+    3.0
+    """
+
+    def __init__(
+        self, spatial: SpatialKernel | None = None, band: int | None = None, sampling: str = "auto"
+    ) -> None:
+        self.spatial = spatial
+        self.band = band
+        self.sampling = sampling
+
+    def _fit(self, snapshots: Snapshots) -> None:
+        if self.band is not None:
+            require_count("band", self.band)
+        self.spatial_ = None
+        if self.spatial is None:
+            require_single_objects(self, snapshots)
+            return
+        if not isinstance(self.spatial, SpatialKernel):
+            raise StckError(
+                "spatial must be None or a kernel such as stck.spatial.Distribution(), "
+                f"not {self.spatial!r}."
+            )
+        if getattr(self.spatial, "elementary", None) == "linear":
+            raise StckError(
+                "DTW's cost 2 - 2 k needs a kernel that scores equal snapshots 1, which the "
+                "elementary kernel 'linear' does not; use 'rbf'."
+            )
+        self.spatial_ = clone(self.spatial).fit(snapshots)
+        self.spatial_.check_training_set(snapshots)
+
+    def _pack(self, snapshots: Snapshots, request: Request) -> Filler:
+        layout = snapshots.layout
+        if self.spatial_ is None:
+            points = require_single_objects(self, snapshots).T
+            local, fields = squared_distance(len(points)), pack([points])
+        else:
+            local, fields = _describe_cost(*self.spatial_.terms(snapshots))
+        request.backend.require_support(self, [local])
+        reach = None if self.band is None else int(self.band)
+        raw = request.backend.alignment(local, BEST_PATH, fields, np.array(layout.offsets), reach)
+        return RawValues(raw) if self.spatial_ is None else SpatialCosts(raw, layout.ids)

@@ -1,0 +1,1 @@
+"""Similarities between trajectories, one file each."""

@@ -1,0 +1,115 @@
+"""Cuturi's global alignment kernel, on positions or on anything else that has a local formula."""
+
+import math
+import warnings
+
+import numpy as np
+
+from stck.arrays import Floats, Ints
+from stck.engine.alignment.recurrence import QUICK_PATHS, Recurrence
+from stck.engine.scheduling.sources import Filler, Raw
+from stck.engine.simd.formula import Formula, pack
+from stck.errors import StckError, StckWarning, is_auto, require_count, require_positive
+from stck.measures.base import Kernel, require_single_objects
+from stck.measures.computing import Request
+from stck.measures.spatial.elementary import describe_points
+from stck.measures.values import LogKernelValues, RawValues
+from stck.measures.widths import median_distance
+from stck.trajectories.snapshots import Snapshots
+
+
+def global_alignment(
+    local: Formula,
+    fields: Floats,
+    offsets: Ints,
+    band: int | None,
+    request: Request,
+    recurrence: Recurrence = QUICK_PATHS,
+) -> Raw:
+    """The logarithm of the unnormalised kernel between runs of (fields, snapshots) symbols."""
+    if not np.isfinite(fields).all():
+        raise StckError("The kernel's width is too small for these coordinates; widen sigma.")
+    if band is not None:
+        _warn_of_unaligned(np.diff(offsets), band, request.n_rows)
+    reach = None if band is None else int(band) - 1
+    return request.backend.alignment(local, recurrence, pack([fields]), np.array(offsets), reach)
+
+
+def _warn_of_unaligned(lengths: Ints, band: int, n_rows: int) -> None:
+    is_symmetric = n_rows == len(lengths)
+    rows, columns = lengths[:n_rows], np.sort(lengths if is_symmetric else lengths[n_rows:])
+    band = min(band, lengths.max())
+    count = np.searchsorted(columns, rows - band, side="right").sum()
+    if not is_symmetric:
+        count += (len(columns) - np.searchsorted(columns, rows + band)).sum()
+    if count:
+        n_pairs = math.comb(n_rows, 2) if is_symmetric else n_rows * len(columns)
+        warnings.warn(
+            f"{count:,} of {n_pairs:,} pairs differ in length by the band of {band} or more, so "
+            "they have no alignment and score 0; widen the band, or drop it.",
+            StckWarning,
+            stacklevel=2,
+        )
+
+
+class GAK(Kernel):
+    """The sum over all alignments of two tracks, of the product of g / (2 - g) along each.
+
+    g is w * exp(-d² / (2 sigma²)) for two positions at distance d. Values are normalised, and
+    neither overflow nor underflow on the way at any length. They fall steeply with a difference in
+    length, so resample tracks whose lengths mean nothing.
+
+    Parameters
+    ----------
+    sigma : "auto" is the median distance between positions times the root of the median length.
+    band : if given, w = max(0, 1 - |i - j| / band), and cells outside the band cost nothing.
+        Tracks whose lengths differ by `band` or more then score 0. Without it, w = 1.
+    sampling : as for `STCK`.
+    log : give the natural logarithm of the unnormalised kernel.
+
+    Attributes
+    ----------
+    sigma_ : the width in use.
+
+    Examples
+    --------
+    >>> import stck
+    >>> stck.gram([[0]], [[40]], stck.GAK(sigma=1, log=True)).round(6).item()
+    -800.693147
+    """
+
+    shift_invariant = True
+
+    def __init__(
+        self,
+        sigma: float | str = "auto",
+        band: int | None = None,
+        sampling: str = "auto",
+        log: bool = False,
+    ) -> None:
+        self.sigma = sigma
+        self.band = band
+        self.sampling = sampling
+        self.log = log
+
+    @property
+    def positive_semidefinite(self) -> bool:
+        return not self.log
+
+    def _fit(self, snapshots: Snapshots) -> None:
+        require_single_objects(self, snapshots)
+        if self.band is not None:
+            require_count("band", self.band)
+        if is_auto(self.sigma):
+            length = float(np.median(snapshots.layout.lengths))
+            self.sigma_ = median_distance(snapshots.tame_axes) * math.sqrt(length)
+        else:
+            self.sigma_ = require_positive("sigma", self.sigma)
+
+    def _pack(self, snapshots: Snapshots, request: Request) -> Filler:
+        if self.log and request.as_distance:
+            raise StckError("GAK(log=True) gives logarithms, which have no distance; drop log.")
+        require_single_objects(self, snapshots)
+        local, fields = describe_points("rbf", snapshots.centred().T, self.sigma_)
+        raw = global_alignment(local, fields, snapshots.layout.offsets, self.band, request)
+        return RawValues(raw) if self.log else LogKernelValues(raw, request.as_distance)

@@ -1,0 +1,129 @@
+"""What all spatial kernels share: the mean over groups, and the rule for empty ones."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from stck.arrays import Floats
+from stck.engine.simd.formula import Formula, Term, pack
+from stck.errors import StckError, listing
+from stck.measures.custom import custom_formula
+from stck.measures.spatial.elementary import dot
+from stck.trajectories.snapshots import Members, Snapshots
+
+
+class Description(NamedTuple):
+    """One group's term is weights[i] * weights[j] * formula(fields[:, i], fields[:, j])."""
+
+    formula: Formula
+    fields: Floats  # (fields, snapshots in which the group is present)
+    weights: Floats | float = 1.0
+
+
+class SpatialKernel(BaseEstimator):
+    """Base class. Define `features` and the static method `similarity(a, b, *parameters)`.
+
+    Numba compiles `similarity`, which gets two snapshots' features of one group as tuples.
+    """
+
+    similarity: Callable[..., float] | None = None
+    # Whether a snapshot's fields are the same whichever positions are described beside it.
+    describes_alone = True
+
+    @property
+    def positive_semidefinite(self) -> bool:
+        return False
+
+    @property
+    def shift_invariant(self) -> bool:
+        return False
+
+    def features(self, positions: Floats) -> Floats:
+        """Turn (snapshots, members, dims) positions, none NaN, into (snapshots, features)."""
+        raise StckError(f"{type(self).__name__} must define features(self, positions).")
+
+    def parameters(self) -> tuple[float, ...]:
+        """Numbers for `similarity`. Changing them needs no new compilation."""
+        return ()
+
+    def fit(self, snapshots: Snapshots) -> Self:
+        """Check the parameters and freeze the "auto" ones."""
+        return self
+
+    def split(self, snapshots: Snapshots) -> Iterable[Members]:
+        """The groups to average over."""
+        return snapshots.groups
+
+    def check_training_set(self, snapshots: Snapshots) -> None:
+        """Shared absence counts as similarity, which misleads when absence is the rule."""
+        layout = snapshots.layout
+        names = layout.groups.names
+        if len(names) < 3:
+            return
+        _, groups = layout.appearances(layout.groups)
+        n_holding = np.bincount(groups, minlength=len(names))
+        if np.mean(2 * n_holding < len(layout.ids)) > 0.5:
+            raise StckError(
+                f"Most of the groups {listing(names)} are missing from most trajectories, which "
+                "would make them all look alike; name groups by role, "
+                "such as 'attack' and 'defence'."
+            )
+
+    def describe(self, members: Members, snapshots: Snapshots) -> Description:
+        """The formula and fields of one group."""
+        sizes = np.diff(members.offsets)
+        features = np.empty((0, 0))
+        for size in np.unique(sizes):
+            (chosen,) = np.nonzero(sizes == size)
+            positions = members.positions[members.offsets[chosen, None] + np.arange(size)]
+            found = np.asarray(self.features(positions), dtype=np.float64)
+            found = found[:, None] if found.ndim == 1 else found
+            if features.size == 0 and found.ndim == 2:
+                features = np.empty((len(sizes), found.shape[1]))
+            if found.shape != (len(chosen), features.shape[1]) or found.size == 0:
+                raise StckError(
+                    f"{type(self).__name__}.features returned shape {found.shape} "
+                    f"for positions of shape {positions.shape}; "
+                    "it must return one row per snapshot, always equally long."
+                )
+            features[chosen] = found
+        return Description(*custom_formula(self, features.T, unpack=False))
+
+    def negligible_norms(self, snapshots: Snapshots) -> Floats | float:
+        """The values of k(P, P) that rounding alone could give."""
+        return 0.0
+
+    def terms(self, snapshots: Snapshots) -> tuple[list[Term], int]:
+        """The terms whose sum, over the number returned with them, is this kernel."""
+        alike: dict[tuple[Formula, int], list[tuple[Floats, Floats]]] = defaultdict(list)
+        absences, n_groups = [], 0
+        for members in self.split(snapshots):
+            n_groups += 1
+            is_present = members.is_present
+            if is_present.any():
+                formula, fields, found = self.describe(members, snapshots)
+                if not np.isfinite(fields).all():
+                    raise StckError(
+                        f"{self!r} gives features that are not finite for {members.name!r}; "
+                        "check that its widths suit the coordinates."
+                    )
+                weights = np.zeros((1, len(is_present)))
+                weights[0, is_present] = found
+                if not is_present.all():
+                    # Any real snapshot's fields will do under a weight of 0.
+                    fields = fields[:, np.cumsum(is_present) - 1]
+                alike[formula, len(fields)].append((fields, weights))
+            if not is_present.all():
+                absences.append(~is_present)
+        if absences:
+            # A group that is empty in both snapshots scores 1.
+            fields = np.array(absences, dtype=np.float64)
+            alike[Formula(dot, None), len(fields)].append((fields, np.ones((1, fields.shape[1]))))
+        terms = [
+            Term(formula, *map(pack, zip(*parts, strict=True)))
+            for (formula, _), parts in alike.items()
+        ]
+        return terms, n_groups

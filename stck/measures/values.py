@@ -1,0 +1,143 @@
+"""From raw values to what was asked for: normalised kernel values, or distances."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from stck.arrays import Floats
+from stck.engine.convolution.compression import Compressed
+from stck.engine.scheduling.sources import Raw, Source
+from stck.engine.scheduling.tiles import Tile
+from stck.errors import StckError, listing
+
+# A squared distance below this share of k(P, P) + k(Q, Q) is rounding error, and becomes 0.
+ROUNDING = 1e-14
+# Within this factor of 1, the product of two values of k(P, P) neither overflows nor underflows.
+NORM_RANGE = 1e150
+FAILED = "overflowed, returned NaN or raised an exception"
+
+
+def _as_distances(block: Floats, own: Floats | float) -> Floats:
+    """`own` is k(P, P) + k(Q, Q)."""
+    squares = np.add(np.multiply(block, -2, out=block), own, out=block)
+    squares[squares <= ROUNDING * np.abs(own)] = 0
+    return np.sqrt(squares, out=squares)
+
+
+def _require_finite(block: Floats, rows: np.ndarray, columns: np.ndarray, cause: str) -> None:
+    if not (is_finite := np.isfinite(block)).all():
+        row, column = np.argwhere(~is_finite)[0]
+        raise _not_finite(rows[row], columns[column], cause)
+
+
+def _not_finite(row: object, column: object, cause: str) -> StckError:
+    return StckError(
+        f"The kernel is not finite between trajectories {listing([row, column])}: "
+        f"its formula {cause}."
+    )
+
+
+def require_norms(own: Floats, negligible: Floats | float, ids: np.ndarray) -> None:
+    if (is_zero := own <= np.maximum(negligible, 1 / NORM_RANGE)).any():
+        raise StckError(
+            f"Trajectory {listing(ids[is_zero])} has a norm of zero under this kernel, so "
+            "it cannot be normalised; remove it, or use normalize=False."
+        )
+
+
+@dataclass
+class RawValues:
+    """The raw values as they are."""
+
+    raw: Raw
+    needs_diagonal = False
+
+    def prepare(self, diagonal: Floats) -> None:
+        pass
+
+    def finish(self, tile: Tile, block: Floats) -> Floats:
+        return block
+
+
+@dataclass
+class SpatialCosts(RawValues):
+    """Distances that rest on a spatial kernel, whose formula may fail."""
+
+    ids: np.ndarray
+
+    def finish(self, tile: Tile, block: Floats) -> Floats:
+        cause = f"scored above 1, {FAILED}"
+        _require_finite(block, self.ids[tile.rows], self.ids[tile.columns], cause)
+        return block
+
+
+@dataclass
+class LogKernelValues:
+    """The normalised kernel, from the logarithms of its raw values."""
+
+    raw: Raw
+    as_distance: bool
+    needs_diagonal = True
+
+    def prepare(self, diagonal: Floats) -> None:
+        self._half_own = diagonal / 2
+
+    def finish(self, tile: Tile, block: Floats) -> Floats:
+        block -= np.add.outer(self._half_own[tile.rows], self._half_own[tile.columns])
+        np.exp(np.minimum(block, 0, out=block), out=block)
+        return _as_distances(block, 2.0) if self.as_distance else block
+
+
+@dataclass
+class KernelValues:
+    """The kernel that is `raw` times `scale`, over the number of pairs of snapshots."""
+
+    raw: Raw
+    scale: float
+    ids: np.ndarray
+    negligible_norms: Floats | float
+    normalize: bool
+    is_definite: bool
+    as_distance: bool
+
+    @property
+    def needs_diagonal(self) -> bool:
+        return self.normalize or self.as_distance or isinstance(self.raw, Compressed)
+
+    def prepare(self, diagonal: Floats) -> None:
+        self._sums = diagonal
+        self.own = self._sums / np.square(self.raw.lengths, dtype=float) * self.scale
+        if not (is_finite := abs(self._sums) < NORM_RANGE).all():
+            culprit = self.ids[is_finite.argmin()]
+            raise _not_finite(culprit, culprit, FAILED)
+        if self.normalize:
+            require_norms(self.own, self.negligible_norms, self.ids)
+
+    def finish(self, tile: Tile, block: Floats) -> Floats:
+        _require_finite(block, self.ids[tile.rows], self.ids[tile.columns], FAILED)
+        if self.normalize:
+            # One root of the product makes equal trajectories score exactly 1.
+            norms = np.outer(self._sums[tile.rows], self._sums[tile.columns])
+            block /= np.sqrt(norms, out=norms)
+            if self.is_definite:
+                block.clip(-1, 1, out=block)
+        else:
+            lengths = self.raw.lengths
+            block /= np.outer(lengths[tile.rows].astype(float), lengths[tile.columns])
+            block *= self.scale
+        if not self.as_distance:
+            return block
+        own: Floats | float = 2.0
+        if not self.normalize:
+            own = np.add.outer(self.own[tile.rows], self.own[tile.columns])
+        return _as_distances(block, own)
+
+
+def own_values(source: Source) -> Floats:
+    """Each trajectory's value with itself, for a true kernel that has been prepared."""
+    filler = source.filler
+    if not isinstance(filler, KernelValues) or filler.normalize:
+        return np.ones(len(source.lengths))
+    if not filler.needs_diagonal:
+        filler.prepare(filler.raw.diagonal(source.workers, len(source.lengths)))
+    return filler.own.copy()

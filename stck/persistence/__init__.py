@@ -1,0 +1,1 @@
+"""Saving and loading: the stored formats, and their migrations."""

@@ -1,0 +1,1 @@
+"""Plots and reports, and the scenes, colours and findings that both show."""

@@ -1,0 +1,155 @@
+"""Clusters: their medoids, the ordered matrix, the choice of k, and two sets' shares."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from stck.arrays import Ints
+from stck.errors import StckError
+from stck.learners.comparison import Comparison
+from stck.learners.matrix import as_matrix
+from stck.viz.colours import ALARM, FAINT, INK, NORMAL, SETS, cluster_colour
+from stck.viz.findings import Clusters, clusters_of, lengths_of
+from stck.viz.plots.canvas import (
+    as_typed,
+    draw_badge,
+    draw_ends,
+    draw_legend,
+    draw_lines,
+    open_axes,
+    open_scene,
+    tidy,
+)
+from stck.viz.scene import Scene, spread
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MOST_MEMBERS, MOST_PIXELS = 1500, 1500
+
+
+def clusters(
+    model: Any,
+    X: Any = None,
+    *,
+    members: bool = True,
+    lengths: bool = True,
+    pitch: Any = "auto",
+    ax: "Axes | None" = None,
+) -> "Axes":
+    """Draw a fitted clusterer's medoids over its members, and below, how long the members last.
+
+    `X` defaults to the training set; other trajectories are predicted. A box holds the middle half
+    of a cluster's durations, and its line nine tenths.
+    """
+    found = clusters_of(model, X)
+    scene = Scene.of(found.tracks, pitch=pitch)
+    ax = open_scene(ax, scene, extra_height=1.9 * lengths)
+    if members:
+        chosen = spread(np.arange(len(found.tracks)), MOST_MEMBERS)
+        layout = found.tracks[chosen].layout
+        drawn = scene.lines(layout)
+        colours = [cluster_colour(label) for label in found.labels[chosen][drawn.tracks]]
+        alpha = min(0.2, 1.6 / len(drawn.points) ** 0.4)
+        draw_lines(ax, drawn.points, colours, linewidths=0.8, alpha=alpha, zorder=2)
+    if len(found.medoids):
+        drawn = scene.lines(found.medoids.layout)
+        colours = [cluster_colour(label) for label in drawn.tracks]
+        draw_lines(ax, drawn.points, "white", linewidths=4.2, zorder=3)
+        draw_lines(ax, drawn.points, colours, linewidths=2.4, zorder=3)
+        draw_ends(ax, drawn.points, colours, 6)
+        for label, line in zip(*np.unique(drawn.tracks, return_index=True), strict=True):
+            draw_badge(ax, drawn.points[line][0], label, cluster_colour(label))
+    if lengths:
+        _draw_lengths(tidy(_axes_below(ax)), found)
+    return ax
+
+
+def _axes_below(ax: "Axes") -> "Axes":
+    if (place := ax.get_subplotspec()) is None:
+        return ax.inset_axes((0, -0.4, 1, 0.25))
+    parts = place.subgridspec(2, 1, height_ratios=(4.5, 1))
+    ax.set_subplotspec(parts[0])
+    return ax.figure.add_subplot(parts[1])
+
+
+def _draw_lengths(ax: "Axes", found: Clusters) -> None:
+    durations, unit = lengths_of(found.tracks)
+    labels = np.unique(found.labels)
+    for place, label in enumerate(labels):
+        own, colour = durations[found.labels == label], cluster_colour(label)
+        low, lower, middle, upper, high = np.quantile(own, [0.05, 0.25, 0.5, 0.75, 0.95])
+        ax.vlines(place, low, high, colour, linewidth=1)
+        ax.bar(place, upper - lower, 0.5, lower, color=colour, alpha=0.35)
+        ax.hlines(middle, place - 0.25, place + 0.25, colour, linewidth=2.2)
+    sizes = np.unique(found.labels, return_counts=True)[1]
+    names = [f"{'noise' if k < 0 else k}\n({n:,})" for k, n in zip(labels, sizes, strict=True)]
+    ax.set_xticks(range(len(labels)), names, size=9 if len(labels) < 16 else 6)
+    ax.set_ylim(bottom=0)
+    ax.set_xlabel("cluster (members)", size=9)
+    ax.set_ylabel(f"duration ({unit})" if unit else "duration", size=9)
+
+
+def gram(matrix: Any, labels: Any = None, *, ax: "Axes | None" = None) -> "Axes":
+    """Draw a square matrix, with each cluster's members together. `labels` may be the model."""
+    values = as_matrix(matrix)
+    order = np.arange(len(values))
+    if labels is not None:
+        labels = np.asarray(getattr(labels, "labels_", labels))
+        if labels.shape != (len(values),):
+            raise StckError(f"labels must hold one for each of the matrix's {len(values)} rows.")
+        order = np.argsort(labels, kind="stable")
+    shown, size = spread(order, MOST_PIXELS), len(values)
+    ax = open_axes(ax, (6.8, 5.8))
+    image = ax.imshow(values[np.ix_(shown, shown)], cmap="Blues", extent=(0, size, size, 0))
+    ax.figure.colorbar(image, ax=ax, shrink=0.85).outline.set_visible(False)
+    ax.set(xlabel="trajectory", ylabel="trajectory")
+    if labels is not None:
+        names, sizes = np.unique(labels, return_counts=True)
+        edges = np.cumsum(sizes)
+        for stop, width in zip(edges, sizes, strict=True):
+            ax.bar(
+                stop - width, width, width, stop - width, align="edge", fill=False, ec=ALARM, lw=1
+            )
+        for axis in (ax.xaxis, ax.yaxis):
+            axis.set_ticks(edges - sizes / 2, list(map(as_typed, names)))
+        ax.set(xlabel="cluster", ylabel="cluster", xlim=(0, size), ylim=(size, 0))
+    return ax
+
+
+def scores(model: Any, *, ax: "Axes | None" = None) -> "Axes":
+    """Draw the score of each k that `KMedoids(n_clusters="auto")` tried, and mark its choice."""
+    model = model.model if isinstance(model, Comparison) else model
+    if not getattr(model, "scores_", None):
+        raise StckError("Only a fitted KMedoids with n_clusters='auto' has scores to draw.")
+    ax, best = open_axes(ax, (6.8, 3.6)), model.n_clusters_
+    ax.plot(list(model.scores_), list(model.scores_.values()), "o-", color=NORMAL, markersize=4)
+    ax.axvline(best, color=FAINT, linewidth=1, zorder=0)
+    ax.annotate(
+        f" k = {best}",
+        (best, 1),
+        xycoords=("data", "axes fraction"),
+        va="bottom",
+        ha="center",
+        color=INK,
+    )
+    ax.locator_params(axis="x", integer=True)
+    ax.set(xlabel="number of clusters", ylabel=model.criterion)
+    return ax
+
+
+def shares(comparison: Comparison, *, ax: "Axes | None" = None) -> "Axes":
+    """Draw each set's share of each joint cluster. A star marks a difference beyond chance."""
+    if not isinstance(comparison, Comparison):
+        raise StckError(f"Expected the result of stck.compare, not {type(comparison).__name__}.")
+    ax, table = open_axes(ax, (6.8, 3.6)), comparison.shares
+    places: Ints = table.index.to_numpy()
+    for column, shift, colour in zip(("share_a", "share_b"), (-0.2, 0.2), SETS, strict=True):
+        ax.bar(places + shift, 100 * table[column], 0.38, color=colour)
+    for place in places[table["p_value"] <= 0.05]:
+        top = 100 * max(table["share_a"][place], table["share_b"][place])
+        ax.text(place, top, "*", ha="center", size=14, color=INK)
+    ax.set(xticks=places, xlabel="cluster", ylabel="share of its trajectories (%)")
+    ax.margins(y=0.1)
+    draw_legend(ax, list(zip(comparison.names, SETS, strict=True)))
+    return ax

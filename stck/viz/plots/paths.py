@@ -1,0 +1,56 @@
+"""Trajectories as lines."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from stck.errors import StckError
+from stck.trajectories import as_trajectories
+from stck.viz.colours import cluster_colour, group_colours
+from stck.viz.plots.canvas import draw_ends, draw_legend, draw_lines, open_scene
+from stck.viz.scene import Scene
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MOST_WITH_ENDS, MOST_IN_LEGEND = 300, 24
+
+
+def trajectories(
+    X: Any, labels: Any = None, *, pitch: Any = "auto", ax: "Axes | None" = None
+) -> "Axes":
+    """Draw each trajectory from a dot to an arrowhead, coloured by `labels` if given.
+
+    Of several plays only the ball is drawn; a single one shows all its objects, by group. `pitch`
+    is "auto" for plays cut from a match, True, False, or a length and a width in metres.
+    """
+    tracks = as_trajectories(X)
+    layout, is_alone = tracks.layout, len(tracks) == 1 and labels is None
+    scene = Scene.of(tracks, pitch=pitch)
+    drawn = scene.lines(layout, of_all=is_alone)
+    if labels is not None:
+        if np.shape(labels) != (len(tracks),):
+            raise StckError(f"labels must hold one for each of the {len(tracks)} trajectories.")
+        codes, names = pd.factorize(pd.Series(np.asarray(labels)), sort=True, use_na_sentinel=False)
+        # Whole numbers are clusters, and keep the colours that they have in the other plots.
+        numbers = names if names.dtype.kind in "iu" else range(len(names))
+        key = dict(zip(names, map(cluster_colour, numbers), strict=True))
+        colours = np.array(list(key.values()))[codes[drawn.tracks]]
+    else:
+        palette = group_colours(tracks.groups) if is_alone or len(set(drawn.groups)) > 1 else None
+        key = {} if palette is None else dict(zip(tracks.groups, palette, strict=True))
+        colours = np.array(palette or [cluster_colour(0)] * len(tracks.groups))[drawn.groups]
+
+    ax = open_scene(ax, scene)
+    crowding = max(len(drawn.points) / 30, 1)
+    style = {"linewidths": max(1.6 / crowding**0.25, 0.5), "alpha": max(0.9 / crowding**0.3, 0.15)}
+    draw_lines(ax, drawn.points, colours, zorder=3, **style)
+    is_marked = np.array(
+        [len(line) == 1 or len(drawn.points) <= MOST_WITH_ENDS for line in drawn.points]
+    )
+    marked = [drawn.points[index] for index in np.flatnonzero(is_marked)]
+    draw_ends(ax, marked, colours[is_marked], max(4.5 / crowding**0.25, 2))
+    if 1 < len(key) <= MOST_IN_LEGEND:
+        draw_legend(ax, list(key.items()))
+    return ax
