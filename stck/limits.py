@@ -2,15 +2,15 @@
 
 from stck.errors import StckError
 
-MOST_DIMENSIONS = 4096
-MOST_OBJECTS_AT_ONCE = 10_000
+MAX_DIMENSIONS = 4096
+MAX_OBJECTS_AT_ONCE = 10_000
 # Each group is a term of the kernel, and for ObjectWise so is each object.
-MOST_TERMS = 1000
+MAX_TERMS = 1000
 # A covariance has dims² entries, and comparing two takes dims³ steps.
-MOST_COVARIANCE_DIMENSIONS = 64
-MOST_ZONES = 5000
-MOST_STARTS = 10_000
-MOST_PERMUTATIONS = 1_000_000
+MAX_COVARIANCE_DIMENSIONS = 64
+MAX_ZONES = 5000
+MAX_STARTS = 10_000
+MAX_PERMUTATIONS = 1_000_000
 
 
 def require_within(what: str, count: int, most: int, remedy: str) -> None:

@@ -10,7 +10,13 @@ from cyclopts import Parameter
 import stck
 from stck.cli.kernels import KernelOptions
 from stck.cli.models import ready
-from stck.cli.options import Columns, Running, build, number_or_auto, say_how_it_scaled
+from stck.cli.options import (
+    ReadingOptions,
+    RunningOptions,
+    build,
+    number_or_auto,
+    say_how_it_scaled,
+)
 from stck.cli.outputs import Output, check_outputs, save_model, write_report
 from stck.cli.tables import as_text, open_table
 from stck.errors import StckError
@@ -38,9 +44,9 @@ def cluster(
     min_cluster_size: int | None = None,
     max_mse: float | None = None,
     max_samples: int | None = None,
-    columns: Columns = Columns(),
+    reading: ReadingOptions = ReadingOptions(),
     kernel: KernelOptions = KernelOptions(),
-    running: Running = Running(),
+    running: RunningOptions = RunningOptions(),
 ) -> None:
     """Cluster trajectories, and write the columns trajectory, cluster and is_medoid.
 
@@ -91,7 +97,7 @@ def cluster(
     else:
         model = _build(method or "kmedoids", kernel, options | running.keywords())
     with open_table(output) as table:
-        trajectories = columns.read(*files)
+        trajectories = reading.read(*files)
         _, labels, medoids = clusters_of(model if saved else model.fit(trajectories), trajectories)
         is_medoid = np.zeros(len(labels), bool)
         if labels is model.labels_:

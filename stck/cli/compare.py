@@ -8,7 +8,7 @@ from cyclopts import Parameter
 
 import stck
 from stck.cli.kernels import KernelOptions
-from stck.cli.options import Columns, Running, number_or_auto
+from stck.cli.options import ReadingOptions, RunningOptions, number_or_auto
 from stck.cli.outputs import Output, check_outputs, write_report
 from stck.cli.tables import open_table, write_frame
 from stck.learners.comparison import team_names
@@ -23,9 +23,9 @@ def compare(
     output: Output = None,
     report: Path | None = None,
     n_permutations: int = 999,
-    columns: Columns = Columns(),
+    reading: ReadingOptions = ReadingOptions(),
     kernel: KernelOptions = KernelOptions(),
-    running: Running = Running(),
+    running: RunningOptions = RunningOptions(),
 ) -> None:
     """Cluster two files together, write each one's share of each cluster, and test the difference.
 
@@ -48,7 +48,7 @@ def compare(
     count, measure = number_or_auto("-k", n_clusters, int), kernel.build()
     stems = (file.stem, other.stem) if file.stem != other.stem else ("the first", "the second")
     with open_table(output) as table:
-        a, b = columns.read(file), columns.read(other)
+        a, b = reading.read(file), reading.read(other)
         found = stck.compare(
             a,
             b,

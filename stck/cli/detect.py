@@ -7,7 +7,7 @@ from typing import Literal
 import stck
 from stck.cli.kernels import KernelOptions
 from stck.cli.models import ready
-from stck.cli.options import Columns, Running, flag, given_only, say_how_it_scaled
+from stck.cli.options import ReadingOptions, RunningOptions, flag, given_only, say_how_it_scaled
 from stck.cli.outputs import Output, check_outputs, save_model, write_report
 from stck.cli.tables import open_table, write_frame
 from stck.errors import StckError, listing
@@ -27,9 +27,9 @@ def detect(
     n_neighbors: int | None = None,
     alpha: float | None = None,
     max_samples: int | None = None,
-    columns: Columns = Columns(),
+    reading: ReadingOptions = ReadingOptions(),
     kernel: KernelOptions = KernelOptions(),
-    running: Running = Running(),
+    running: RunningOptions = RunningOptions(),
 ) -> None:
     """Learn what is usual from one file, and say which trajectories of another are not, and why.
 
@@ -70,8 +70,8 @@ def detect(
         given |= given_only(max_samples=max_samples) | running.keywords()
         detector = stck.AnomalyDetector(kernel.build(), rule, **given)
     with open_table(output) as table:
-        usual = detector.trajectories_ if is_saved else columns.read(training)
-        new = usual if file is None else columns.read(file)
+        usual = detector.trajectories_ if is_saved else reading.read(training)
+        new = usual if file is None else reading.read(file)
         findings = (detector if is_saved else detector.fit(usual)).explain(new)
         write_frame(table, findings)
     print(

@@ -8,7 +8,7 @@ import numpy as np
 
 import stck
 from stck.cli.kernels import KernelOptions
-from stck.cli.options import Columns, Running
+from stck.cli.options import ReadingOptions, RunningOptions
 from stck.cli.outputs import Output, check_outputs
 from stck.cli.tables import as_text, open_table
 
@@ -21,9 +21,9 @@ def gram(
     output: Output = None,
     dtype: Literal["float64", "float32"] = "float64",
     distances: bool = False,
-    columns: Columns = Columns(),
+    reading: ReadingOptions = ReadingOptions(),
     kernel: KernelOptions = KernelOptions(),
-    running: Running = Running(),
+    running: RunningOptions = RunningOptions(),
 ) -> None:
     """Compute the kernel between every two trajectories.
 
@@ -45,8 +45,8 @@ def gram(
     compute: Callable[..., np.ndarray] = stck.distances if distances else stck.gram
     measure = kernel.build()
     options = {"dtype": dtype, **running.keywords()}
-    X = columns.read(file)
-    Y = X if other is None else columns.read(other)
+    X = reading.read(file)
+    Y = X if other is None else reading.read(other)
     if output is not None and output.suffix.lower() == ".npy":
         compute(X, Y, measure, out=output, **options)
         return

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from stck.cli.options import Running, accepted, flag
+from stck.cli.options import RunningOptions, accepted, flag
 from stck.errors import StckError
 
 
-def ready(model: Any, file: Path, kind: Any, running: Running, **frozen: Any) -> Any:
+def ready(model: Any, file: Path, kind: Any, running: RunningOptions, **frozen: Any) -> Any:
     """A model loaded from `file`, once it is checked. `frozen` are the options that a fit takes."""
     if not isinstance(model, kind) or not model.__sklearn_is_fitted__():
         raise StckError(f"{file} holds a {type(model).__name__}, and not a fitted {kind.__name__}.")

@@ -49,7 +49,7 @@ def number_or_auto(option: str, text: str | None, kind: type = float) -> Any:
 
 @Parameter(name="*", group="Reading")
 @dataclass(frozen=True, kw_only=True)
-class Columns:
+class ReadingOptions:
     id: str | None = None
     "The column that tells trajectories apart."
     time: str | None = None
@@ -96,7 +96,7 @@ class Columns:
 
 @Parameter(name="*", group="Running")
 @dataclass(frozen=True, kw_only=True)
-class Running:
+class RunningOptions:
     jobs: int | None = None
     "The number of threads; all cores by default."
     progress: bool | None = None

@@ -9,7 +9,7 @@ from cyclopts import Parameter
 
 import stck
 from stck.cli.kernels import KernelOptions
-from stck.cli.options import Columns, Running
+from stck.cli.options import ReadingOptions, RunningOptions
 from stck.cli.outputs import Output, check_outputs
 from stck.cli.tables import open_table, write_frame
 from stck.errors import StckError, listing, require_count
@@ -23,9 +23,9 @@ def search(
     other: Annotated[Path | None, Parameter(name="--in")] = None,
     n_neighbors: Annotated[int, Parameter(name=["--n-neighbors", "-n"])] = 5,
     output: Output = None,
-    columns: Columns = Columns(),
+    reading: ReadingOptions = ReadingOptions(),
     kernel: KernelOptions = KernelOptions(),
-    running: Running = Running(),
+    running: RunningOptions = RunningOptions(),
 ) -> None:
     """Find the trajectories most like one, and write the columns query, rank, trajectory, distance.
 
@@ -46,9 +46,9 @@ def search(
     require_count("-n", n_neighbors)
     model = stck.NearestNeighbors(kernel.build(), **running.keywords())
     with open_table(output) as table:
-        own = columns.read(file)
+        own = reading.read(file)
         queries = np.arange(len(own)) if like is None else _find(like, own, file)
-        searched = own if other is None else columns.read(other)
+        searched = own if other is None else reading.read(other)
         if not (count := min(n_neighbors, len(searched) - (other is None))):
             raise StckError(f"{file} has no other trajectory; name a file to search with --in.")
         model.fit(searched)

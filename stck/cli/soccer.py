@@ -114,7 +114,7 @@ def soccer(
     )
     for match in _matches(files, name, _size(pitch), for_tables):
         parts.append(part := RULES[plays](match, team, **options))
-        summary = f"{len(part):,} {plays} of {match.source(team).team}; {part.describe_dropped()}"
+        summary = f"{len(part):,} {plays} of {match.view(team).team}; {part.describe_dropped()}"
         print(f"stck: {match.name}: {summary}.", file=sys.stderr)
     if not len(found := parts[0] if len(parts) == 1 else stck.concat(parts)):
         raise StckError("No play is left, so nothing was written.")

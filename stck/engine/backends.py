@@ -9,7 +9,7 @@ import numpy as np
 
 from stck.engine.alignment.bundles import Alignment
 from stck.engine.convolution.sums import Convolution
-from stck.engine.scheduling.sources import Raw
+from stck.engine.scheduling.sources import PairLoop
 from stck.engine.scheduling.tiles import Side
 from stck.engine.simd.formula import Formula
 from stck.errors import StckError, listing
@@ -22,8 +22,8 @@ INSTALL = how_to_install("cuda")
 
 class Backend(NamedTuple):
     name: str
-    convolution: Callable[..., Raw]
-    alignment: Callable[..., Raw]
+    convolution: Callable[..., PairLoop]
+    alignment: Callable[..., PairLoop]
     side: Side  # of the convolution's tiles
 
     def require_cpu(self, what: str) -> None:

@@ -15,14 +15,14 @@ MINUS = "\N{MINUS SIGN}"
 TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
 
 
-class Columns(NamedTuple):
+class ColumnsInUse(NamedTuple):
     """Those of a table that are in use."""
 
     texts: list[Hashable]
     numbers: list[Hashable]  # or dates
 
 
-def tidied(table: pd.DataFrame, columns: Columns, decimal: str = ".") -> pd.DataFrame:
+def tidied(table: pd.DataFrame, columns: ColumnsInUse, decimal: str = ".") -> pd.DataFrame:
     """`decimal` is the mark that the file's other numbers use."""
     for name in columns.texts:
         cells = table[name]

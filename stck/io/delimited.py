@@ -13,14 +13,14 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from stck.errors import FILTERS, StckError
-from stck.io.cells import Columns, tidied
+from stck.io.cells import ColumnsInUse, tidied
 
 SEPARATORS = ",;\t| "
 SAMPLE_BYTES = 2**18
-MOST_TITLE_LINES = 30
+MAX_TITLE_LINES = 30
 
 # Given a header, returns the columns in use, or raises StckError if it is no header.
-FindColumns = Callable[[Sequence[str]], Columns]
+FindColumns = Callable[[Sequence[str]], ColumnsInUse]
 Place = TypeVar("Place")
 
 
@@ -41,7 +41,7 @@ def sample_lines(file: Path, encoding: str | None) -> tuple[list[str], str]:
 
 def find_header(
     candidates: Iterable[tuple[Place, list[str]]], find_columns: FindColumns
-) -> tuple[Place, Columns]:
+) -> tuple[Place, ColumnsInUse]:
     """The first of the rows that has the columns we need, and those columns."""
     failures = []
     for place, cells in candidates:
@@ -70,7 +70,7 @@ def read_delimited(
 
     rows = (
         ((number, separator), next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
-        for number, line in enumerate(lines[:MOST_TITLE_LINES])
+        for number, line in enumerate(lines[:MAX_TITLE_LINES])
         for separator in SEPARATORS
         if separator != " " or not set(line) & set(SEPARATORS[:-1])
     )

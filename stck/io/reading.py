@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from stck.errors import StckError, naming
-from stck.io.cells import Columns
+from stck.io.cells import ColumnsInUse
 from stck.io.paths import Paths, find_files, short_names
 from stck.io.tables import read_tables
 from stck.persistence.saving import SUFFIX, load
@@ -45,12 +45,12 @@ def read(
     """
     named: dict[str, Any] = {"id": id, "time": time, "object": object, "group": group}
 
-    def find_columns(names: Sequence[str]) -> Columns:
+    def find_columns(names: Sequence[str]) -> ColumnsInUse:
         roles = find_roles(names, position, **named)
         texts = [roles.id, roles.object, roles.group, None if time_format is None else roles.time]
         axes = roles.position if len(roles.position) > 1 else ()  # one alone may hold categories
         numbers = [name for name in (*axes, roles.time) if name not in (*texts, None)]
-        return Columns([name for name in texts if name is not None], numbers)
+        return ColumnsInUse([name for name in texts if name is not None], numbers)
 
     def pack(table: pd.DataFrame) -> tuple[Trajectories, bool]:
         """The trajectories, and whether the table names them."""

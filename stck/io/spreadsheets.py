@@ -5,8 +5,8 @@ from pathlib import Path
 import pandas as pd
 
 from stck.errors import StckError, naming
-from stck.io.cells import Columns, tidied
-from stck.io.delimited import MOST_TITLE_LINES, FindColumns, find_header
+from stck.io.cells import ColumnsInUse, tidied
+from stck.io.delimited import MAX_TITLE_LINES, FindColumns, find_header
 
 
 def read_sheets(file: Path, find_columns: FindColumns) -> dict[str, pd.DataFrame]:
@@ -42,11 +42,11 @@ def read_sheets(file: Path, find_columns: FindColumns) -> dict[str, pd.DataFrame
 
 
 def _first_rows(cells: pd.DataFrame) -> list[list[str]]:
-    rows = cells.head(MOST_TITLE_LINES).to_numpy()
+    rows = cells.head(MAX_TITLE_LINES).to_numpy()
     return [["" if pd.isna(cell) else str(cell) for cell in row] for row in rows]
 
 
-def _as_table(cells: pd.DataFrame, header: list[str], columns: Columns) -> pd.DataFrame:
+def _as_table(cells: pd.DataFrame, header: list[str], columns: ColumnsInUse) -> pd.DataFrame:
     names = [name if name.strip() else f"Unnamed: {place}" for place, name in enumerate(header)]
     table = cells.set_axis(names, axis=1).reset_index(drop=True)
     for name in columns.texts:

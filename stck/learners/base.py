@@ -22,7 +22,7 @@ from stck.trajectories import Trajectories, as_trajectories
 Metric = Measure | Literal["precomputed"] | None
 Data = np.ndarray | Trajectories
 # Beyond this many trajectories, learners that need a whole matrix take a sample or an embedding.
-MOST_IN_A_MATRIX = 5000
+MAX_MATRIX_SIDE = 5000
 
 
 def is_too_many(data: Data, max_samples: int | None) -> bool:
@@ -97,13 +97,13 @@ class Learner(Runner):
         """Among training data. Only a caller's own matrix of distances is not ours to overwrite."""
         if isinstance(data, np.ndarray):
             return data if self._norms is None else kernel_distances(data, self._norms, True)
-        return compute_matrix(self._fitted_measure, data, None, self._running(), as_distance=True)
+        return compute_matrix(self._fitted_measure, data, None, self._execution(), as_distance=True)
 
     def _own_neighbours(self, data: Any, count: int) -> Neighbours:
         """Among training data, each one's nearest others."""
         if isinstance(data, np.ndarray):
             return nearest_in(self._own_distances(data), count, skips_itself=True)
-        return compute_nearest(self._fitted_measure, data, None, count, self._running())
+        return compute_nearest(self._fitted_measure, data, None, count, self._execution())
 
     def _references(self, among: Ints | None) -> Trajectories:
         training: Any = self.trajectories_
@@ -119,7 +119,7 @@ class Learner(Runner):
                     block if self._norms is None else kernel_distances(block, self._norms[columns])
                 )
             return
-        references, options = self._references(among), self._running()
+        references, options = self._references(among), self._execution()
         for _, part in in_parts(data, len(references)):
             yield compute_matrix(self._fitted_measure, part, references, options, as_distance=True)
 
@@ -128,7 +128,7 @@ class Learner(Runner):
         if isinstance(data, np.ndarray):
             found = [nearest_in(block, count) for block in self._distance_blocks(data, among)]
         else:
-            references, options = self._references(among), self._running()
+            references, options = self._references(among), self._execution()
             found = [
                 compute_nearest(self._fitted_measure, part, references, count, options)
                 for _, part in in_parts(data, count)

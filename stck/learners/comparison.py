@@ -13,7 +13,7 @@ from stck.engine.scheduling.scheduler import Progress
 from stck.errors import StckError, listing, require_count
 from stck.learners.base import draw_sample, taken
 from stck.learners.cluster import KMedoids
-from stck.limits import MOST_PERMUTATIONS
+from stck.limits import MAX_PERMUTATIONS
 from stck.measures.base import Measure
 from stck.measures.matrices import as_measure, distances
 from stck.trajectories import Trajectories, as_trajectories, concat
@@ -93,7 +93,7 @@ def compare(
     0.001
     """
     parts = as_trajectories(a), as_trajectories(b)
-    n_permutations = require_count("n_permutations", n_permutations, most=MOST_PERMUTATIONS)
+    n_permutations = require_count("n_permutations", n_permutations, most=MAX_PERMUTATIONS)
     if min(sizes := [len(part) for part in parts]) < 2:
         raise StckError(
             f"Each set needs at least 2 trajectories; they have {sizes[0]} and {sizes[1]}."

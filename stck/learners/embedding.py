@@ -16,7 +16,7 @@ from stck.engine.scheduling.sources import Source
 from stck.engine.scheduling.tiles import Tile
 from stck.errors import require_count
 from stck.measures.base import Kernel, Runner, fitted
-from stck.measures.computing import Running, compute_matrix, in_parts, open_source
+from stck.measures.computing import Execution, compute_matrix, in_parts, open_source
 from stck.measures.kernels.stck import STCK
 from stck.measures.matrices import as_measure, require_true_kernel
 from stck.measures.values import own_values
@@ -113,7 +113,7 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Runner):
         require_memory(8 * self.n_components_ * len(data), what, "transform fewer at a time")
         features = np.empty((len(data), self.n_components_))
         for rows, part in in_parts(data, self.n_components_):
-            values = compute_matrix(self.kernel_, part, self._landmarks, self._running())
+            values = compute_matrix(self.kernel_, part, self._landmarks, self._execution())
             features[rows] = solve_triangular(self._triangle, values.T, "T", overwrite_b=True).T
         return features
 
@@ -126,17 +126,17 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Runner):
             source.prepare()
             return np.maximum(own_values(source) - explained, 0)
 
-    def _running(self) -> Running:
+    def _execution(self) -> Execution:
         """Never in single precision: the factorisation would magnify its rounding."""
-        running = super()._running()
-        if is_single_precision(running.backend):
-            return running._replace(backend=running.backend.removesuffix(SINGLE))
-        return running
+        execution = super()._execution()
+        if is_single_precision(execution.backend):
+            return execution._replace(backend=execution.backend.removesuffix(SINGLE))
+        return execution
 
-    def _locally(self) -> Running:
+    def _locally(self) -> Execution:
         """Each landmark depends on those before it, which leaves a cluster nothing to share out."""
-        running = self._running()
-        return running._replace(backend="cpu") if is_cluster(running.backend) else running
+        execution = self._execution()
+        return execution._replace(backend="cpu") if is_cluster(execution.backend) else execution
 
 
 def _pivoted_cholesky(

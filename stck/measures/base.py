@@ -10,9 +10,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from stck.arrays import Floats
 from stck.engine.scheduling.scheduler import Progress
-from stck.engine.scheduling.sources import Filler
+from stck.engine.scheduling.sources import Values
 from stck.errors import StckError
-from stck.measures.computing import Request, Running, compute_matrix
+from stck.measures.computing import Execution, Request, compute_matrix
 from stck.trajectories import Trajectories, as_trajectories
 from stck.trajectories.schema import fit_schema
 from stck.trajectories.snapshots import Snapshots
@@ -51,8 +51,8 @@ class Runner(Estimator):
     progress: Progress
     backend: Any
 
-    def _running(self) -> Running:
-        return Running(self.n_jobs, self.progress, self.backend)
+    def _running(self) -> Execution:
+        return Execution(self.n_jobs, self.progress, self.backend)
 
     def __sklearn_clone__(self) -> Self:
         twin = super(Runner, copy(self)).__sklearn_clone__()
@@ -84,7 +84,7 @@ class Measure(TransformerMixin, Estimator, ABC):
         """Check the parameters and freeze the "auto" ones."""
 
     @abstractmethod
-    def _pack(self, snapshots: Snapshots, request: Request) -> Filler:
+    def _pack(self, snapshots: Snapshots, request: Request) -> Values:
         """Compute the per-snapshot fields, once for the whole matrix."""
 
     def fit(self, X: Any, y: Any = None) -> Self:

@@ -42,7 +42,7 @@ class Request(NamedTuple):
     backend: Backend
 
 
-class Running(NamedTuple):
+class Execution(NamedTuple):
     """The options that say how a result is computed, and not what it is."""
 
     n_jobs: int | None = None
@@ -80,13 +80,13 @@ def _parameters(kernel: "Measure") -> dict[str, str]:
 
 @contextmanager
 def open_source(
-    kernel: "Measure", sets: list[Trajectories], as_distance: bool, running: Running
+    kernel: "Measure", sets: list[Trajectories], as_distance: bool, execution: Execution
 ) -> Iterator[Source]:
-    is_remote, workers = is_cluster(running.backend), Workers(running.n_jobs)
+    is_remote, workers = is_cluster(execution.backend), Workers(execution.n_jobs)
     request = Request(
-        as_distance, len(sets[0]), open_backend("cpu" if is_remote else running.backend)
+        as_distance, len(sets[0]), open_backend("cpu" if is_remote else execution.backend)
     )
-    with announcing_compilation(running.progress is not False):
+    with announcing_compilation(execution.progress is not False):
         remembered = Remembered()
         if not kernel.__sklearn_is_fitted__():
             kernel = clone(kernel)
@@ -100,7 +100,7 @@ def open_source(
         if is_remote:
             bare = copy(kernel)
             del bare.trajectories_  # workers need only the snapshots
-            with connected(running.backend) as client:
+            with connected(execution.backend) as client:
                 yield RemoteSource(partial(bare._pack, snapshots.bare(), request), workers, client)
         else:
             source = Source(kernel._pack(snapshots, request), workers, remembered)
@@ -121,26 +121,28 @@ def compute_matrix(
     kernel: "Measure",
     X: Any,
     Y: Any = None,
-    running: Running = Running(),
+    execution: Execution = Execution(),
     *,
     as_distance: bool = False,
     out: Out = None,
     dtype: DTypeLike = "float64",
 ) -> np.ndarray:
     sets = as_sets(X, Y)
-    digest = partial(_digest, kernel, sets, as_distance, is_single_precision(running.backend))
+    digest = partial(_digest, kernel, sets, as_distance, is_single_precision(execution.backend))
     with (
         open_matrix(out, (len(sets[0]), len(sets[-1])), dtype, digest) as sink,
-        open_source(kernel, sets, as_distance, running) as source,
+        open_source(kernel, sets, as_distance, execution) as source,
     ):
-        walk(source, sink, running.progress)
+        walk(source, sink, execution.progress)
     return sink.result()
 
 
-def compute_nearest(kernel: "Measure", X: Any, Y: Any, count: int, running: Running) -> Neighbours:
+def compute_nearest(
+    kernel: "Measure", X: Any, Y: Any, count: int, execution: Execution
+) -> Neighbours:
     """Each of X's nearest in Y; or if that is None, its nearest others in X."""
     sets = as_sets(X, Y)
     sink = Nearest((len(sets[0]), len(sets[-1])), count, skips_itself=Y is None)
-    with open_source(kernel, sets, True, running) as source:
-        walk(source, sink, running.progress)
+    with open_source(kernel, sets, True, execution) as source:
+        walk(source, sink, execution.progress)
     return sink.result()

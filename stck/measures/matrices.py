@@ -9,7 +9,7 @@ from stck.engine.scheduling.output import Out
 from stck.engine.scheduling.scheduler import Progress
 from stck.errors import StckError
 from stck.measures.base import Distance, Kernel, Measure
-from stck.measures.computing import Running, compute_matrix
+from stck.measures.computing import Execution, compute_matrix
 from stck.measures.kernels.stck import STCK
 
 
@@ -33,12 +33,12 @@ def require_true_kernel(user: str, measure: Measure) -> Measure:
     return measure
 
 
-def _matrix(kernel: Measure, X: Any, Y: Any, running: Running, **options: Any) -> np.ndarray:
+def _matrix(kernel: Measure, X: Any, Y: Any, execution: Execution, **options: Any) -> np.ndarray:
     if isinstance(Y, Measure):
         raise StckError(
             "The second argument is a second set of trajectories; pass the kernel by name."
         )
-    return compute_matrix(kernel, X, Y, running, **options)
+    return compute_matrix(kernel, X, Y, execution, **options)
 
 
 def gram(
@@ -76,7 +76,7 @@ def gram(
     """
     if isinstance(measure := as_measure("kernel", kernel), Distance):
         raise StckError(f"{kernel!r} is a distance and not a kernel; use stck.distances.")
-    return _matrix(measure, X, Y, Running(n_jobs, progress, backend), out=out, dtype=dtype)
+    return _matrix(measure, X, Y, Execution(n_jobs, progress, backend), out=out, dtype=dtype)
 
 
 def distances(
@@ -94,5 +94,5 @@ def distances(
 
     The other parameters are those of `gram`.
     """
-    measure, running = as_measure("metric", metric), Running(n_jobs, progress, backend)
-    return _matrix(measure, X, Y, running, as_distance=True, out=out, dtype=dtype)
+    measure, execution = as_measure("metric", metric), Execution(n_jobs, progress, backend)
+    return _matrix(measure, X, Y, execution, as_distance=True, out=out, dtype=dtype)

@@ -70,7 +70,7 @@ class Triangular(TemporalKernel):
 
     def describe(self, times: Floats) -> tuple[Formula, Floats]:
         width = require_positive("width", self.width)
-        return Formula(_triangular, 1, reach=1.0), times[None] / width
+        return Formula(_triangular, 1, cutoff=1.0), times[None] / width
 
 
 def _uniform(t: Any, s: Any) -> Any:
@@ -86,7 +86,7 @@ class Uniform(TemporalKernel):
 
     def describe(self, times: Floats) -> tuple[Formula, Floats]:
         width = require_positive("width", self.width)
-        return Formula(_uniform, 1, needs_double=True, reach=1.0), times[None] / width
+        return Formula(_uniform, 1, needs_double=True, cutoff=1.0), times[None] / width
 
 
 def _constant(t: Any, s: Any) -> Any:

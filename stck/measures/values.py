@@ -6,7 +6,7 @@ import numpy as np
 
 from stck.arrays import Floats
 from stck.engine.convolution.compression import Compressed
-from stck.engine.scheduling.sources import Raw, Source
+from stck.engine.scheduling.sources import PairLoop, Source
 from stck.engine.scheduling.tiles import Tile
 from stck.errors import StckError, listing
 
@@ -49,7 +49,7 @@ def require_norms(own: Floats, negligible: Floats | float, ids: np.ndarray) -> N
 class RawValues:
     """The raw values as they are."""
 
-    raw: Raw
+    loop: PairLoop
     needs_diagonal = False
 
     def prepare(self, diagonal: Floats) -> None:
@@ -75,7 +75,7 @@ class SpatialCosts(RawValues):
 class LogKernelValues:
     """The normalised kernel, from the logarithms of its raw values."""
 
-    raw: Raw
+    loop: PairLoop
     as_distance: bool
     needs_diagonal = True
 
@@ -90,9 +90,9 @@ class LogKernelValues:
 
 @dataclass
 class KernelValues:
-    """The kernel that is `raw` times `scale`, over the number of pairs of snapshots."""
+    """The kernel that is `loop`'s sums times `scale`, over the number of pairs of snapshots."""
 
-    raw: Raw
+    loop: PairLoop
     scale: float
     ids: np.ndarray
     negligible_norms: Floats | float
@@ -102,11 +102,11 @@ class KernelValues:
 
     @property
     def needs_diagonal(self) -> bool:
-        return self.normalize or self.as_distance or isinstance(self.raw, Compressed)
+        return self.normalize or self.as_distance or isinstance(self.loop, Compressed)
 
     def prepare(self, diagonal: Floats) -> None:
         self._sums = diagonal
-        self.own = self._sums / np.square(self.raw.lengths, dtype=float) * self.scale
+        self.own = self._sums / np.square(self.loop.lengths, dtype=float) * self.scale
         if not (is_finite := abs(self._sums) < NORM_RANGE).all():
             culprit = self.ids[is_finite.argmin()]
             raise _not_finite(culprit, culprit, FAILED)
@@ -122,7 +122,7 @@ class KernelValues:
             if self.is_definite:
                 block.clip(-1, 1, out=block)
         else:
-            lengths = self.raw.lengths
+            lengths = self.loop.lengths
             block /= np.outer(lengths[tile.rows].astype(float), lengths[tile.columns])
             block *= self.scale
         if not self.as_distance:
@@ -135,9 +135,9 @@ class KernelValues:
 
 def own_values(source: Source) -> Floats:
     """Each trajectory's value with itself, for a true kernel that has been prepared."""
-    filler = source.filler
-    if not isinstance(filler, KernelValues) or filler.normalize:
+    values = source.values
+    if not isinstance(values, KernelValues) or values.normalize:
         return np.ones(len(source.lengths))
-    if not filler.needs_diagonal:
-        filler.prepare(filler.raw.diagonal(source.workers, len(source.lengths)))
-    return filler.own.copy()
+    if not values.needs_diagonal:
+        values.prepare(values.loop.diagonal(source.workers, len(source.lengths)))
+    return values.own.copy()

@@ -13,11 +13,11 @@ from stck.engine.scheduling.remote import is_cluster
 from stck.errors import StckError
 from stck.learners.anomaly import AnomalyDetector
 from stck.learners.anomaly.calibration import Scale
-from stck.learners.anomaly.motion import Traffic
 from stck.learners.anomaly.rules import ClusterError, Conformal
+from stck.learners.anomaly.traffic import Traffic
 from stck.learners.cluster import HDBSCAN, DivisiveClustering, KMedoids, MultinomialMixture
 from stck.learners.cluster.bags import Vocabulary
-from stck.learners.cluster.splitting import Clusters
+from stck.learners.cluster.splitting import Division
 from stck.learners.comparison import Comparison
 from stck.learners.embedding import Embedding
 from stck.learners.search.neighbours import NearestNeighbors
@@ -41,12 +41,12 @@ ESTIMATORS = (
 )  # fmt: skip
 # These are built from their fields, and the rest are given their attributes.
 RECORDS = (
-    Trajectories, Layout, Labels, Schema, Partition, Vocabulary, Clusters, Scale, Traffic,
+    Trajectories, Layout, Labels, Schema, Partition, Vocabulary, Division, Scale, Traffic,
     Comparison,
 )  # fmt: skip
 KINDS: dict[str, Any] = {
     kind.__name__: kind for kind in (*KERNEL_PARTS, *ESTIMATORS, *RECORDS, Conformal, ClusterError)
-}
+} | {"Clusters": Division}
 OWN_BASES = (spatial.SpatialKernel, temporal.TemporalKernel)
 OWN = "own "
 

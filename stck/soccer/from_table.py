@@ -8,7 +8,7 @@ import pandas as pd
 
 from stck.arrays import Floats, Ints, first_appearances
 from stck.errors import StckError, listing
-from stck.io.cells import Columns
+from stck.io.cells import ColumnsInUse
 from stck.pitch import BALL
 from stck.soccer.clock import kick_offs
 from stck.soccer.tracking import NOBODY, UNDERGROUND, Roster, Tracking, role_of
@@ -51,10 +51,10 @@ def find_columns(names: Sequence[Hashable]) -> dict[str, Hashable]:
     return columns
 
 
-def columns_in_use(names: Sequence[Hashable]) -> Columns:
+def columns_in_use(names: Sequence[Hashable]) -> ColumnsInUse:
     found = find_columns(names).items()
     texts = [name for role, name in found if role in TEXTS]
-    return Columns(texts, [name for _, name in found if name not in texts])
+    return ColumnsInUse(texts, [name for _, name in found if name not in texts])
 
 
 def read_table(

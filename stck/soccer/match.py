@@ -13,10 +13,10 @@ from stck.soccer.ends import home_attacking_right, with_keepers
 from stck.soccer.from_kloppy import read_dataset, side_of
 from stck.soccer.from_table import read_table
 from stck.soccer.lineups import Players, lineups
-from stck.soccer.plays import Candidates, Source, cut_plays
+from stck.soccer.plays import Candidates, TeamView, cut_plays
 from stck.soccer.spells import periods_without_possession
 from stck.soccer.thresholds import Thresholds
-from stck.soccer.tracking import AWAY, HOME, Tracking, tidied
+from stck.soccer.tracking import AWAY, HOME, Tracking, in_order
 from stck.trajectories import Trajectories
 
 GROUNDS = ("home", "away")
@@ -42,7 +42,7 @@ class Match:
         name: str,
         id: str,
     ) -> None:
-        self.tracking = with_keepers(home_attacking_right(tidied(tracking), declared))
+        self.tracking = with_keepers(home_attacking_right(in_order(tracking), declared))
         self.teams, self.name, self.id, self._knows_home = tuple(teams), name, id, knows_home
         self.pitch = float(tracking.size[0]), float(tracking.size[1])
         lacking = {}
@@ -94,7 +94,7 @@ class Match:
         tracking, teams = read_table(frame, size, home, frame_rate, time_format)
         return cls(tracking, {}, teams, home is not None or tuple(teams) == GROUNDS, name, name)
 
-    def source(self, team: Any) -> Source:
+    def view(self, team: Any) -> TeamView:
         """The match as `team` sees it: "home", "away", or enough of a club's name."""
         text, names = str(team).strip().casefold(), [name.casefold() for name in self.teams]
         if text in GROUNDS:
@@ -112,7 +112,7 @@ class Match:
                 f"team must be 'home', 'away' or one of {listing(self.teams)}, not {team!r}."
             )
         label = (GROUNDS if self._knows_home else self.teams)[side := sides[0]]
-        return Source(self.tracking, side, self.name, self.teams[side], f"{self.id}/{label}")
+        return TeamView(self.tracking, side, self.name, self.teams[side], f"{self.id}/{label}")
 
     def window(
         self,
@@ -127,7 +127,7 @@ class Match:
 
         `players` and `opponents` are as for `possessions`. No rule drops it or cuts it short.
         """
-        tracking, source = self.tracking, self.source(team)
+        tracking, view = self.tracking, self.view(team)
         first, last = read_clock("start", start), read_clock("end", end)
         if not len(frames := np.flatnonzero(tracking.periods == period)):
             periods = ", ".join(map(str, np.unique(tracking.periods)))
@@ -142,7 +142,7 @@ class Match:
         window = Candidates(frames[:1], frames[-1:] + 1, np.array(["window"], object), {})
         lenient = Thresholds(min_duration=0, min_ball_coverage=0)
         plays = cut_plays(
-            "window", source, window, lineups(tracking, source.side, players, opponents), lenient
+            "window", view, window, lineups(tracking, view.side, players, opponents), lenient
         )
         return plays[:]
 

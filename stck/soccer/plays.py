@@ -17,7 +17,7 @@ from stck.trajectories.layout import Labels, Layout
 from stck.trajectories.parsing.rows import Rows, assemble
 
 
-class Source(NamedTuple):
+class TeamView(NamedTuple):
     """One team in one match."""
 
     tracking: Tracking
@@ -57,12 +57,12 @@ class Plays(Trajectories):
 
 def cut_plays(
     kind: str,
-    source: Source,
+    view: TeamView,
     candidates: Candidates,
     groups: Sequence[Lineup],
     thresholds: Thresholds,
 ) -> Plays:
-    tracking, clock = source.tracking, source.tracking.clock
+    tracking, clock = view.tracking, view.tracking.clock
     seen, n_seen = np.flatnonzero(tracking.has_ball), offsets_of(tracking.has_ball)
     starts, stops = candidates.starts, candidates.stops
     spans, sizes = clock[stops - 1] - clock[starts], n_seen[stops] - n_seen[starts]
@@ -79,11 +79,11 @@ def cut_plays(
     )
 
     periods = tracking.periods[kept.starts]
-    ids = [f"{source.id}/{p}/{as_clock(t, 2)}" for p, t in zip(periods, first, strict=True)]
+    ids = [f"{view.id}/{p}/{as_clock(t, 2)}" for p, t in zip(periods, first, strict=True)]
     metadata = pd.DataFrame(
         {
-            "match": pd.array([source.match] * len(ids), "str"),
-            "team": source.team,
+            "match": pd.array([view.match] * len(ids), "str"),
+            "team": view.team,
             "kind": kind,
             "period": periods,
             "clock": pd.array([as_clock(t) for t in first], "str"),
@@ -96,14 +96,14 @@ def cut_plays(
         }
     )
     frames = seen[ranges(n_seen[kept.starts], sizes)]
-    layout = _layout(source, frames, owners(sizes), np.array(ids, object), groups)
+    layout = _layout(view, frames, owners(sizes), np.array(ids, object), groups)
     return Plays(layout, metadata, kept.dropped)
 
 
 def _layout(
-    source: Source, frames: Ints, plays: Ints, ids: np.ndarray, groups: Sequence[Lineup]
+    view: TeamView, frames: Ints, plays: Ints, ids: np.ndarray, groups: Sequence[Lineup]
 ) -> Layout:
-    tracking = source.tracking
+    tracking = view.tracking
     rows, sizes = tracking.rows_of(frames)
     picked = [group.pick(tracking, rows, owners(sizes)) for group in groups]
     snapshots = np.concatenate([np.arange(len(frames)), *(part for _, part in picked)])
@@ -113,7 +113,7 @@ def _layout(
     table = Rows(
         tracks=plays[snapshots],
         times=tracking.clock[frames][snapshots],
-        positions=np.concatenate(positions) * (1 if source.side == HOME else -1),
+        positions=np.concatenate(positions) * (1 if view.side == HOME else -1),
         objects=Labels.sorted(
             [BALL, *tracking.roster.ids[used]], np.append(np.zeros(len(frames), int), codes + 1)
         ),

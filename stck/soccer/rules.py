@@ -11,14 +11,14 @@ from stck.pitch import BOX_DEPTH, BOX_WIDTH
 from stck.soccer.clock import JITTER
 from stck.soccer.lineups import Players, lineups
 from stck.soccer.match import Match
-from stck.soccer.plays import Candidates, Plays, Source, cut_plays
+from stck.soccer.plays import Candidates, Plays, TeamView, cut_plays
 from stck.soccer.spells import find_spells
 from stck.soccer.thresholds import Thresholds, read_thresholds
 from stck.soccer.tracking import HOME, KEEPER
 
 ZONE_SHARES = {"quarter": 1 / 4, "third": 1 / 3}
 
-Rule = Callable[[Source, Candidates, Thresholds], Candidates]
+Rule = Callable[[TeamView, Candidates, Thresholds], Candidates]
 
 
 def possessions(
@@ -41,7 +41,7 @@ def possessions(
     thresholds : see `Thresholds`.
     """
 
-    def rule(source: Source, spells: Candidates, limits: Thresholds) -> Candidates:
+    def rule(view: TeamView, spells: Candidates, limits: Thresholds) -> Candidates:
         return spells
 
     return _cut("possession", match, team, (players, opponents, n_players), thresholds, rule)
@@ -64,11 +64,11 @@ def game_initiations(
     """
     from_keeper = require_choice("start", start, ("keeper", "own_third")) == "keeper"
 
-    def rule(source: Source, spells: Candidates, limits: Thresholds) -> Candidates:
-        x, third = _ball(source)[:, 0], source.tracking.size[0] / 6
+    def rule(view: TeamView, spells: Candidates, limits: Thresholds) -> Candidates:
+        x, third = _ball(view)[:, 0], view.tracking.size[0] / 6
         arrivals = np.flatnonzero(x >= third)
         if from_keeper:
-            starts = _keepers_passes(source, spells, limits)
+            starts = _keepers_passes(view, spells, limits)
         else:
             starts = _first_of_each(np.flatnonzero(x <= -third), spells, arrivals)
         starts, spell = _within(starts, spells)
@@ -108,12 +108,12 @@ def scoring_opportunities(
     else:
         require_positive("zone", zone)
 
-    def rule(source: Source, spells: Candidates, limits: Thresholds) -> Candidates:
-        inside = np.flatnonzero(_is_inside(_ball(source), zone, source.tracking.size[0]))
+    def rule(view: TeamView, spells: Candidates, limits: Thresholds) -> Candidates:
+        inside = np.flatnonzero(_is_inside(_ball(view), zone, view.tracking.size[0]))
         spells = spells.without("never in the zone", _next(inside, spells.starts) >= spells.stops)
         if is_whole:
             return spells
-        first_seen = _next(np.flatnonzero(source.tracking.has_ball), spells.starts)
+        first_seen = _next(np.flatnonzero(view.tracking.has_ball), spells.starts)
         spells = spells.without("begun in the zone", _next(inside, spells.starts) == first_seen)
         reasons = np.full(len(spells.starts), "zone", object)
         return spells._replace(stops=_next(inside, spells.starts) + 1, end_reasons=reasons)
@@ -136,16 +136,16 @@ def _cut(
             f"Expected a Match, not {type(match).__name__}; "
             "use Match.from_kloppy or Match.from_frame."
         )
-    source, limits = match.source(team), read_thresholds(thresholds)
-    groups = lineups(source.tracking, source.side, *shown)
-    starts, stops, sides, reasons = find_spells(source.tracking, limits)
-    is_own = sides == source.side
+    view, limits = match.view(team), read_thresholds(thresholds)
+    groups = lineups(view.tracking, view.side, *shown)
+    starts, stops, sides, reasons = find_spells(view.tracking, limits)
+    is_own = sides == view.side
     spells = Candidates(starts[is_own], stops[is_own], reasons[is_own], {})
-    return cut_plays(kind, source, rule(source, spells, limits), groups, limits)
+    return cut_plays(kind, view, rule(view, spells, limits), groups, limits)
 
 
-def _ball(source: Source) -> Floats:
-    return source.tracking.ball * (1 if source.side == HOME else -1)
+def _ball(view: TeamView) -> Floats:
+    return view.tracking.ball * (1 if view.side == HOME else -1)
 
 
 def _is_inside(ball: Floats, zone: str | float, length: float) -> Mask:
@@ -173,13 +173,13 @@ def _first_of_each(frames: Ints, spells: Candidates, arrivals: Ints) -> Ints:
     return frames[np.diff(spell + np.searchsorted(arrivals, frames), prepend=-1) > 0]
 
 
-def _keepers_passes(source: Source, spells: Candidates, limits: Thresholds) -> Ints:
+def _keepers_passes(view: TeamView, spells: Candidates, limits: Thresholds) -> Ints:
     """The last frame of each time that the keeper has the ball."""
-    tracking = source.tracking
-    rows = np.flatnonzero(tracking.has_role(KEEPER) & (tracking.sides == source.side))
+    tracking = view.tracking
+    rows = np.flatnonzero(tracking.has_role(KEEPER) & (tracking.sides == view.side))
     if not len(rows):
         raise StckError(
-            f"No keeper of {source.team!r} is tracked; give one the role 'goalkeeper', "
+            f"No keeper of {view.team!r} is tracked; give one the role 'goalkeeper', "
             "or use start='own_third'."
         )
     is_near = tracking.squared_gaps_to_ball(rows) <= limits.keeper_distance**2

@@ -93,7 +93,7 @@ class Tracking:
         return replace(self, ball=self.ball * signs[:, None], positions=positions)
 
 
-def tidied(raw: Tracking) -> Tracking:
+def in_order(raw: Tracking) -> Tracking:
     """Put frames and rows in order, count repeated ones once, and drop rows without a position."""
     order = np.lexsort((raw.clock, raw.periods))
     edges = run_offsets(raw.periods[order], raw.clock[order])

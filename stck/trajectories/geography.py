@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from stck.trajectories.layout import Layout
 
 DEGREES = "EPSG:4326"
-MOST_FOR_THE_CENTRE = 2**20
+MAX_CENTRE_SAMPLE = 2**20
 
 
 def _pyproj() -> Any:
@@ -41,7 +41,7 @@ def map_for(layout: "Layout") -> str | None:
     if not is_in_degrees(layout.crs):
         return layout.crs
     # The median of directions, since that of longitudes fails across 180° and at the poles.
-    step = len(layout.positions) // MOST_FOR_THE_CENTRE + 1
+    step = len(layout.positions) // MAX_CENTRE_SAMPLE + 1
     east, north = np.radians(layout.positions[::step, :2].T)
     directions = np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)
     x, y, z = (np.median(axis) for axis in directions)

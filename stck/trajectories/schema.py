@@ -6,7 +6,7 @@ import numpy as np
 
 from stck.arrays import Floats
 from stck.errors import StckError, listing, require_choice
-from stck.limits import MOST_TERMS, require_within
+from stck.limits import MAX_TERMS, require_within
 from stck.trajectories.geography import is_in_degrees, map_for, on_map
 from stck.trajectories.layout import Layout
 from stck.trajectories.resampling import resample
@@ -45,7 +45,7 @@ class Schema:
 def fit_schema(layout: Layout, sampling: str) -> tuple[Schema, Snapshots]:
     """Return the schema of the training trajectories, and those trajectories conformed to it."""
     require_within(
-        "groups", len(layout.groups.names), MOST_TERMS, "name them by role, or check group="
+        "groups", len(layout.groups.names), MAX_TERMS, "name them by role, or check group="
     )
     if require_choice("sampling", sampling, SAMPLINGS) == "auto":
         # Most of a GPS log stands still, so by frames it would be compared by its waits.

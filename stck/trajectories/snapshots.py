@@ -15,7 +15,7 @@ from stck.trajectories.times import Clock
 WILD = 20
 # Glitches are rare. If more lie that far out, most fixes are just jitter at one resting place, and
 # the median distance is taken again among the others.
-MOST_WILD = 0.2
+MAX_WILD = 0.2
 # A stop is a stay within this share of the scene's "auto" sigma.
 STOP_RADIUS = 0.1
 
@@ -44,11 +44,11 @@ class Snapshots:
     def groups(self) -> list[Members]:
         return list(self.split(self.layout.groups))
 
-    def tame_groups(self) -> list[Members]:
+    def inlier_groups(self) -> list[Members]:
         return (
             self.groups
-            if self.is_tame is None
-            else list(self.split(self.layout.groups, self.is_tame))
+            if self.is_inlier is None
+            else list(self.split(self.layout.groups, self.is_inlier))
         )
 
     def split(self, labels: Labels, keep: Mask | None = None) -> Iterator[Members]:
@@ -96,23 +96,23 @@ class Snapshots:
         return np.subtract(self.layout.positions.T, self.origin[:, None], order="C")
 
     @cached_property
-    def is_tame(self) -> Mask | None:
-        """Which rows are not wild fixes; None if all are tame."""
+    def is_inlier(self) -> Mask | None:
+        """Which rows are not wild fixes; None if there is none."""
         squares = beyond = np.square(self._from_origin).sum(axis=0)
         while len(beyond):
             limit = WILD**2 * np.median(beyond)
             beyond = beyond[beyond > limit]
-            if limit > 0 and 0 < len(beyond) <= MOST_WILD * len(squares):
+            if limit > 0 and 0 < len(beyond) <= MAX_WILD * len(squares):
                 return squares <= limit
         return None
 
     @property
-    def tame_axes(self) -> Floats:
+    def inlier_axes(self) -> Floats:
         """The (dims, positions) that are not wild, measured from the origin."""
-        return self._from_origin if self.is_tame is None else self._from_origin[:, self.is_tame]
+        return self._from_origin if self.is_inlier is None else self._from_origin[:, self.is_inlier]
 
     @cached_property
     def auto_sigma(self) -> float:
-        """Half the root mean square distance of the tame positions from their mean."""
+        """Half the root mean square distance of the inliers from their mean."""
         # If nothing moves, every width gives the same matrix.
-        return float(np.sqrt(self.tame_axes.var(axis=1).sum()) / 2) or 1.0
+        return float(np.sqrt(self.inlier_axes.var(axis=1).sum()) / 2) or 1.0

@@ -134,9 +134,11 @@ def split(
     is_kept = (at_first < 0) | (at_first != at_last)
     if min_distance is not None:
         points = scene.layout.positions
-        reach = np.linalg.norm(points - np.repeat(points[edges[:-1]], np.diff(edges), 0), axis=1)
+        from_start = np.linalg.norm(
+            points - np.repeat(points[edges[:-1]], np.diff(edges), 0), axis=1
+        )
         least = require_positive("min_distance", min_distance)
-        is_kept &= np.maximum.reduceat(reach, edges[:-1]) >= least
+        is_kept &= np.maximum.reduceat(from_start, edges[:-1]) >= least
     return _pieces(layout, edges, is_kept)
 
 

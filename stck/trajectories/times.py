@@ -9,7 +9,7 @@ from stck.trajectories.layout import Layout
 
 SECOND = np.timedelta64(1, "s")
 # Scaled times closer than this are the same time, whatever their source.
-LEAST_SLACK = 5e-13
+MIN_SLACK = 5e-13
 
 
 class Clock(NamedTuple):
@@ -42,7 +42,7 @@ def unit_clock(layout: Layout) -> Clock:
     rounding = np.spacing(np.maximum(abs(first), abs(last))) if resolution is None else resolution
     steps = np.maximum(lengths - 1, 1)
     # However coarse the timestamps, the slack stays far below the usual step between them.
-    slack = np.minimum(2 * rounding / durations, 1e-3 / steps) * ~is_instant + LEAST_SLACK
+    slack = np.minimum(2 * rounding / durations, 1e-3 / steps) * ~is_instant + MIN_SLACK
     grid = ranges(0, lengths) / np.repeat(steps, lengths)
     is_even = np.maximum.reduceat(abs(times - grid), layout.offsets[:-1]) <= slack
     return Clock(np.where(np.repeat(is_even, lengths), grid, times), slack, is_even, spans)

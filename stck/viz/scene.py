@@ -40,7 +40,7 @@ class Scene:
             corner = np.array(size) / 2 + PITCH_MARGIN
             return cls(np.array([-corner, corner]), size, True)
         crs = map_for(sets[0].layout)
-        points = np.vstack([_tame_points(on_map(part.layout, crs)) for part in sets])
+        points = np.vstack([_inlier_points(on_map(part.layout, crs)) for part in sets])
         low, high = points.min(axis=0), points.max(axis=0)
         spans = np.where(high > low, high - low, (high - low).max() or 1)
         if is_map:  # not so thin that nothing can be seen
@@ -78,10 +78,10 @@ def _pitch_size(tracks: Trajectories, pitch: Any) -> tuple[float, float] | None:
     return require_positive("A pitch's length", pitch[0]), require_positive("Its width", pitch[1])
 
 
-def _tame_points(layout: Layout) -> Floats:
+def _inlier_points(layout: Layout) -> Floats:
     """One wild fix must not shrink the whole picture to a dot."""
-    is_tame = fit_schema(layout, "frames")[1].is_tame
-    return _flat(layout) if is_tame is None else _flat(layout)[is_tame]
+    is_inlier = fit_schema(layout, "frames")[1].is_inlier
+    return _flat(layout) if is_inlier is None else _flat(layout)[is_inlier]
 
 
 def _flat(layout: Layout) -> Floats:

@@ -34,7 +34,7 @@ def test_single_precision_is_close(name):
 @pytest.mark.parametrize("name", ["stck", "stck-distribution", "gak", "gak-band", "dtw-band"])
 def test_tiles_and_launches_change_no_bit(monkeypatch, name):
     whole = matrix(*CASES[name], backend="cuda")
-    monkeypatch.setattr(device, "MOST_SCRATCH", 2**17)
+    monkeypatch.setattr(device, "MAX_SCRATCH", 2**17)
     for module, loop in (
         (convolution, convolution.CudaConvolution),
         (alignment, alignment.CudaAlignment),

@@ -24,11 +24,11 @@ cuda.device_array = lambda size, dtype: cuda.to_device(np.full(size, np.nan, dty
 warnings.simplefilter("ignore", stck.StckWarning)
 sys.setswitchinterval(1e-5)  # the simulator's barriers poll
 # Everything is cut small, so that tiny inputs cross every kind of border.
-device.THREADS, device.MOST_SCRATCH = 4, 8 * 60
+device.THREADS, device.MAX_SCRATCH = 4, 8 * 60
 convolution.STAGED_FIELDS, convolution.LAUNCH_WORK = 16, 2000
 convolution.CudaConvolution.piece_size = 7
 convolution.CudaConvolution.side = alignment.CudaAlignment.side = Side(3, 100)
-alignment.WIDEST_STRIP, alignment.LAUNCH_WORK, alignment.LEAST_THREADS = 3, 500, 1
+alignment.WIDEST_STRIP, alignment.LAUNCH_WORK, alignment.MIN_THREADS = 3, 500, 1
 
 for name, (measure, data) in cases((5, 1, 11, 8)).items():
     runs = [(None, "cuda", 1e-12)]

@@ -6,7 +6,7 @@ from scipy.ndimage import gaussian_filter1d
 
 import stck
 from stck import STCK, StckError, temporal
-from stck.measures.computing import Running, open_source
+from stck.measures.computing import Execution, open_source
 from tests import samples
 from tests.samples import assert_close
 
@@ -23,9 +23,11 @@ def smooth_plays(lengths, jitter=0.0, seed=0, on_grid=False):
 
 
 def share_kept(kernel, data):
-    with open_source(kernel, [data], False, Running()) as source:
+    with open_source(kernel, [data], False, Execution()) as source:
         source.prepare()
-        return np.mean([part.lengths.sum() for part in source.filler.raw.parts]) / sum(data.lengths)
+        return np.mean([part.lengths.sum() for part in source.values.loop.parts]) / sum(
+            data.lengths
+        )
 
 
 def assert_within(tol, data, *parts):

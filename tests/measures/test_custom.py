@@ -5,6 +5,7 @@ import pytest
 
 import stck
 from stck import STCK, StckError
+from stck.engine.convolution import sums
 from stck.spatial import SpatialKernel
 from stck.temporal import TemporalKernel
 from tests import oracle

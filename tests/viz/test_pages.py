@@ -100,7 +100,7 @@ def test_other_metadata_and_objects_names_stay_out(tmp_path):
 
 def test_a_large_set_says_what_it_leaves_out(tmp_path, monkeypatch):
     monkeypatch.setattr(stage, "BUDGET", 500)
-    monkeypatch.setattr(contents, "MOST_LISTED", 10)
+    monkeypatch.setattr(contents, "MAX_LISTED", 10)
     page = text_of(stck.KMedoids(2).fit(TRAFFIC), None, tmp_path)
     assert page.count("The first 10 members") == 2
     assert 0 < page.count("data-clip=") < 20

@@ -39,7 +39,7 @@ def _pairs_of(jobs: Ints, mirror: int) -> Ints:
 
 
 class Alignment:
-    """The recurrence's value for the local formula, over paths with |i - j| <= `reach` if given."""
+    """The recurrence's value for the local formula, on paths with |i - j| <= `radius` if given."""
 
     # The more trajectories a tile sorts, the closer the lengths in each bundle.
     side = Side(512 * min(tile_growth(), 2), 2**24)
@@ -50,15 +50,15 @@ class Alignment:
         recurrence: Recurrence,
         fields: Floats,
         offsets: Ints,
-        reach: int | None,
+        radius: int | None,
     ) -> None:
         self.lengths = np.diff(offsets)
-        self._local, self._recurrence, self._is_banded = local, recurrence, reach is not None
+        self._local, self._recurrence, self._is_banded = local, recurrence, radius is not None
         self._packed = fields, offsets
         known = recurrence.with_itself
         self._diagonal = None if known is None else np.full(len(self.lengths), known)
         self._band = (
-            min(NO_BAND if reach is None else reach, NO_BAND),
+            min(NO_BAND if radius is None else radius, NO_BAND),
             int(recurrence.band_stretches),
         )
 
@@ -123,7 +123,7 @@ class Alignment:
             first_row = np.full_like(first_column, ITSELF)
             stop_row, height, tallest = first_row + 1, *[lengths[first_column]] * 2
         longest = lengths[first_column]
-        band_width = 2 * pairing.reach + 1 + pairing.stretch * np.maximum(longest, tallest)
+        band_width = 2 * pairing.radius + 1 + pairing.stretch * np.maximum(longest, tallest)
         costs = lanes * (height * np.minimum(longest, band_width) + longest)
         jobs = np.column_stack([first_row, stop_row, first_column, stop_column])
 
@@ -136,7 +136,7 @@ class Alignment:
         if by_waves.any():
             pairs = _pairs_of(jobs[by_waves], pairing.mirror)
             n, m = lengths[pairs if n_rows else pairs[:, [1, 1]]].T
-            spans = np.minimum(m, 2 * pairing.reach + 1 + pairing.stretch * abs(n - m))
+            spans = np.minimum(m, 2 * pairing.radius + 1 + pairing.stretch * abs(n - m))
             kinds.append((wavefront_job, pairs, n * spans + WAVE * (n + m)))
         total = sum(work.sum() for _, _, work in kinds)
         for job, chosen, work in kinds:

@@ -110,6 +110,6 @@ def next_cell(local: Formula, recurrence: Recurrence, is_banded: bool) -> Functi
 
 
 @inline
-def band_of(n: Any, m: Any, reach: Any, stretch: Any) -> Any:
+def band_of(n: Any, m: Any, radius: Any, stretch: Any) -> Any:
     """The lowest and highest j - i that a path may visit, in a table of n rows and m columns."""
-    return 0 - reach - stretch * max(n - m, 0), reach + stretch * max(m - n, 0)
+    return 0 - radius - stretch * max(n - m, 0), radius + stretch * max(m - n, 0)

@@ -29,7 +29,7 @@ class Pairing(NamedTuple):
     offsets: Ints
     tracks: Ints  # the rows and then the columns, each from the longest to the shortest
     slots: Ints
-    reach: int
+    radius: int
     stretch: int
     mirror: int  # where the columns start if they repeat the rows, else 0
     is_repair: int = 0  # whether only the values that are NaN are wanted
@@ -104,7 +104,7 @@ def sweep_job(local: Formula, recurrence: Recurrence, is_banded: bool) -> Functi
 
     @inline
     def align(pairing: Pairing, job: Ints, out: Floats, cursor: Ints) -> None:
-        fields, offsets, tracks, slots, reach, stretch, mirror, is_repair = pairing
+        fields, offsets, tracks, slots, radius, stretch, mirror, is_repair = pairing
         first_row, stop_row, first_column, stop_column = job
         bundle, bundle_at, lengths = interleave(fields, offsets, tracks[first_column:stop_column])
         longest, shortest = int(lengths[0, 0, 0]), int(lengths[0, 0, lanes - 1])
@@ -124,9 +124,9 @@ def sweep_job(local: Formula, recurrence: Recurrence, is_banded: bool) -> Functi
             first = offsets[tracks[row]]
             n = longest if is_itself else offsets[tracks[row] + 1] - first
             widening = 0 if is_itself else stretch
-            low, _ = band_of(n, shortest, reach, widening)
-            _, high = band_of(n, longest, reach, widening)
-            band = band_of(n, lane_lengths(lengths), reach, widening)
+            low, _ = band_of(n, shortest, radius, widening)
+            _, high = band_of(n, longest, radius, widening)
+            band = band_of(n, lane_lengths(lengths), radius, widening)
             set_cells(table, table_at, origin)
             for j in range(1, longest + 1):
                 set_cells(table, table_at + j * lanes, blank)

@@ -74,14 +74,14 @@ def wavefront_job(local: Formula, recurrence: Recurrence, is_banded: bool) -> Fu
 
     @inline
     def align(pairing: Pairing, job: Ints, out: Floats, cursor: Ints) -> None:
-        fields, offsets, tracks, slots, reach, stretch, mirror, is_repair = pairing
+        fields, offsets, tracks, slots, radius, stretch, mirror, is_repair = pairing
         is_itself, column = job[0] == ITSELF, job[1]
         row = column if is_itself else job[0]
         if is_repair and not math.isnan(out[slots[column] + (0 if is_itself else slots[row])]):
             return
         first, column_stop = offsets[tracks[row]], offsets[tracks[column] + 1]
         n, m = offsets[tracks[row] + 1] - first, column_stop - offsets[tracks[column]]
-        low, high = band = band_of(n, m, reach, stretch)
+        low, high = band = band_of(n, m, radius, stretch)
         # Along an anti-diagonal the columns fall as the rows rise.
         backwards = np.empty((1, fields.shape[1], m + lanes))
         for field in range(fields.shape[1]):

@@ -11,7 +11,7 @@ import numpy as np
 from numba import njit, types
 
 from stck.arrays import Floats, Ints
-from stck.engine.convolution.reach import lanes_in_space, rows_in_time
+from stck.engine.convolution.cutoff import lanes_in_space, rows_in_time
 from stck.engine.simd.compiler import OPTIONS, Function, inline
 from stck.engine.simd.fields import fields_type, viewer
 from stck.engine.simd.formula import Formula, product
@@ -20,7 +20,7 @@ from stck.engine.simd.lanes import zero_like
 
 
 def boxed_type(real: type) -> Any:
-    """Of one term's fields and weights, the time fields, the offsets and `reach.boxes_of` them."""
+    """Of one term's fields and weights, the time fields, the offsets and `cutoff.boxes_of` them."""
     numbers = fields_type(real)
     return types.Tuple([numbers, numbers, numbers, types.int64[::1], numbers])
 

@@ -31,10 +31,10 @@ def _guess_gap(budget: float, m: int, n: int) -> float:
 
 
 @inline
-def _grid_windows(m: int, n: int, reach: int, windows: Floats) -> float:
-    """Set the windows where |j (n - 1) - i (m - 1)| <= reach, and count their pairs."""
+def _grid_windows(m: int, n: int, max_gap: int, windows: Floats) -> float:
+    """Set the windows where |j (n - 1) - i (m - 1)| <= max_gap, and count their pairs."""
     step = 1 / (m - 1)
-    margin = reach + 0.5  # half-way between integers, so rounding cannot move an edge
+    margin = max_gap + 0.5  # half-way between integers, so rounding cannot move an edge
     count = zero_like(_numbers(windows, 0, 0)[START])
     j = lane_numbers(count)
     for first in range(0, m, EDGE_LANES):
@@ -123,26 +123,26 @@ def _list_gaps(
 def _count(
     clock: Floats,
     tracks: tuple[int, int, int, int],
-    reach: float,
+    max_gap: float,
     windows: Floats,
     gaps: Floats,
     n_listed: int,
 ) -> tuple[float, float, float]:
-    """The number of gaps up to `reach`, the widest of them, and the narrowest of the others.
+    """The number of gaps up to `max_gap`, the widest of them, and the narrowest of the others.
 
-    Listed gaps are quick to count. Without a list, this moves the windows to `reach`.
+    Listed gaps are quick to count. Without a list, this moves the windows to `max_gap`.
     """
     if n_listed == 0:
         first, m, second, n = tracks
-        before, early_out, early_in = _edge(clock, first, m, second, n, reach, windows, START)
-        limit = np.nextafter(-reach, -FAR)
+        before, early_out, early_in = _edge(clock, first, m, second, n, max_gap, windows, START)
+        limit = np.nextafter(-max_gap, -FAR)
         up_to, late_in, late_out = _edge(clock, first, m, second, n, limit, windows, STOP)
         return up_to - before, max(early_in, -late_in), min(early_out, -late_out)
     count = zero_like(_numbers(gaps, 0, 0)[0])
     inside, outside = count - FAR, count + FAR
     for position in range(0, n_listed, EDGE_LANES):
         gap = _numbers(gaps, 0, position)[0]
-        is_beyond = reach < gap
+        is_beyond = max_gap < gap
         count += where(is_beyond, 0.0, 1.0)
         inside = max(inside, where(is_beyond, -FAR, gap))
         outside = min(outside, where(is_beyond, gap, FAR))
@@ -164,14 +164,16 @@ def band(
     the last one bought are tied with it.
     """
     first, m, second, n = tracks
-    needed, reach = math.ceil(budget), _guess_gap(budget, m, n)
-    density = m * n * (2 - reach)
-    reach += 3 * math.sqrt(budget) / density  # generous, so that the first windows usually suffice
+    needed, max_gap = math.ceil(budget), _guess_gap(budget, m, n)
+    density = m * n * (2 - max_gap)
+    max_gap += (
+        3 * math.sqrt(budget) / density
+    )  # generous, so that the first windows usually suffice
     # The last gap bought lies in [low, high]; `below` gaps are under low, and `within` up to high.
     low, below, high, within = 0.0, 0.0, 1.0, float(m * n)
     n_listed = attempt = 0
     while high - low > slack / 4:
-        count, inside, outside = _count(clock, tracks, reach, windows, gaps, n_listed)
+        count, inside, outside = _count(clock, tracks, max_gap, windows, gaps, n_listed)
         has_room = count + EDGE_LANES <= gaps.shape[2]
         if n_listed == 0 and count >= needed and has_room and outside > inside + slack:
             _list_gaps(clock, first, m, second, windows, gaps)
@@ -180,15 +182,15 @@ def band(
         if count >= needed:
             high, within = inside, count
             low = inside if count == needed else low
-            reach = inside - (count - needed) / density
+            max_gap = inside - (count - needed) / density
         else:
             low, below = outside, count
-            reach = outside + (needed - count - 1) / density
+            max_gap = outside + (needed - count - 1) / density
         # Steps by the usual density are quick on fairly even times; halving bounds the worst case.
         attempt += 1
-        if not low <= reach < high or attempt > 4:
+        if not low <= max_gap < high or attempt > 4:
             fraction = 0.5 if attempt % 2 == 0 else (needed - 0.5 - below) / (within - below)
-            reach = low + (high - low) * min(fraction, 1 - 1e-3)
+            max_gap = low + (high - low) * min(fraction, 1 - 1e-3)
     full, last = low - slack, low + slack
     below = _count(clock, tracks, full, windows, gaps, n_listed)[0] if full > 0 else 0.0
     within = _count(clock, tracks, last, windows, gaps, n_listed)[0]

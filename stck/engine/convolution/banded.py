@@ -15,7 +15,7 @@ from stck.engine.simd.lane_math import register_lanes
 from stck.engine.simd.lanes import lane_numbers, max_lanes, sum_lanes, where, zero_like
 
 # Time gaps are listed only while they number a few per snapshot, which keeps memory linear.
-MOST_LISTED = 32
+MAX_LISTED = 32
 
 
 class Budget(NamedTuple):
@@ -90,7 +90,7 @@ def banded_job(spatial: Formula, temporal: Formula) -> Function:
         for column in range(first_column, stop_column):
             most = max(most, offsets[column + 1] - offsets[column])
         windows = np.empty((1, 2, most + EDGE_LANES))
-        gaps = np.empty((1, 1, min(2 * passes + 2, MOST_LISTED) * most + EDGE_LANES))
+        gaps = np.empty((1, 1, min(2 * passes + 2, MAX_LISTED) * most + EDGE_LANES))
         grid_length, cut = 0, (0.0, 0.0, 0.0)
         for column in range(first_column, stop_column):
             short, n = row_start, row_length

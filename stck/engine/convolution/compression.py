@@ -15,7 +15,7 @@ from numba import njit, types
 
 from stck.arrays import Floats, Ints, offsets_of
 from stck.engine.convolution.all_pairs import PACKED
-from stck.engine.scheduling.sources import Raw
+from stck.engine.scheduling.sources import PairLoop
 from stck.engine.scheduling.tiles import Side, Tile
 from stck.engine.scheduling.workers import Loop, Workers, is_cancelled
 from stck.engine.simd.compiler import OPTIONS, Function, inline
@@ -25,7 +25,7 @@ from stck.engine.simd.lane_math import loop_lanes
 from stck.engine.simd.lanes import lane_numbers, max_lanes, sum_lanes, where, zero_like
 
 # Rounding stalls the method a little below this.
-LEAST_TOL = 1e-5
+MIN_TOL = 1e-5
 # The relative error of one similarity and of its place in a sum, with room to spare.
 ROUNDING = 1e-13
 # A snapshot with less of its own norm left than this adds only noise.
@@ -33,7 +33,7 @@ EXHAUSTED = 1e-11
 # Shuns near twins of chosen snapshots, whose huge opposite weights would magnify rounding.
 RIDGE = 1e-4
 # Keeping a larger share saves too little. Beyond the other two limits, the search costs too much.
-MOST_KEPT, KEPT_PER_ROOT, MOST_ENTRIES = 0.7, 8.0, 2**24
+MAX_KEPT, KEPT_PER_ROOT, MAX_ENTRIES = 0.7, 8.0, 2**24
 # After this many steps, and each doubling, a search that is too slow to end in time is given up.
 FIRST_REVIEW = 16
 OWN, OVERLAP, VARIANCE, INITIAL, SUMS, COLUMN = range(6)
@@ -90,7 +90,7 @@ def _compression_job(spatial: Formula, temporal: Formula) -> Function:
         track, own = (group, start, n), weights[group, 0, start : start + n]
         result = out[group * offsets[-1] + start :][:n]
         result[:] = own
-        most = min(int(min(MOST_KEPT * n, KEPT_PER_ROOT * math.sqrt(n))), MOST_ENTRIES // n)
+        most = min(int(min(MAX_KEPT * n, KEPT_PER_ROOT * math.sqrt(n))), MAX_ENTRIES // n)
         if most < 1:
             return
         size = (-(-(n + lanes) // 8) | 1) * 8
@@ -174,14 +174,14 @@ class Compressed:
         time_fields: Floats,
         offsets: Ints,
         tol: float,
-        convolution: Callable[..., Raw],
+        convolution: Callable[..., PairLoop],
         side: Side,
     ) -> None:
         self.lengths, self.side = np.diff(offsets), Side(side.trajectories, 8 * side.snapshots)
         self._exact, self._convolution = (terms, temporal, time_fields, offsets), convolution
         # With this share of each norm left out, 2 share + share² is tol.
         self._share = math.sqrt(1 + tol) - 1
-        self.parts: list[Raw] = []
+        self.parts: list[PairLoop] = []
 
     def diagonal(self, workers: Workers, count: int) -> Floats:
         if not self.parts:
@@ -197,7 +197,7 @@ class Compressed:
                 total += part.fill(tile, workers)
         return total
 
-    def _compress(self, workers: Workers) -> list[Raw]:
+    def _compress(self, workers: Workers) -> list[PairLoop]:
         terms, temporal, time_fields, offsets = self._exact
         n_tracks, parts = len(self.lengths), []
         for formula, fields, weights in terms:

@@ -11,7 +11,7 @@ import numpy as np
 from stck.arrays import Floats, Ints, offsets_of, owners, ranges
 from stck.engine.convolution.all_pairs import all_pairs_job, boxed_type
 from stck.engine.convolution.banded import BANDED, Budget, banded_job
-from stck.engine.convolution.reach import boxes_of
+from stck.engine.convolution.cutoff import boxes_of
 from stck.engine.scheduling.tiles import Side, Tile, cut_into_spans
 from stck.engine.scheduling.workers import Loop, Workers, tile_growth
 from stck.engine.simd.formula import Formula, Term, precision_of

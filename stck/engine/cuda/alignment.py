@@ -22,9 +22,9 @@ from stck.engine.scheduling.workers import Workers
 from stck.engine.simd.formula import Formula
 
 REGISTER_FIELDS, WIDEST_STRIP = 32, 8
-MOST_THREADS = 2**20
+MAX_THREADS = 2**20
 # Fields times cells. A launch of few threads takes as long as one of the least here.
-LAUNCH_WORK, LEAST_THREADS = 2**35, 2**15
+LAUNCH_WORK, MIN_THREADS = 2**35, 2**15
 
 # `program` binds these.
 cell: Any = None
@@ -39,7 +39,7 @@ WIDTH = PARTS = STRIP = 0
 def _align_strips(
     fields: Any, offsets: Any, tracks: Any, slots: Any, plan: tuple[int, ...], edges: Any, out: Any
 ) -> None:
-    reach, stretch, mirror, is_repair, n_rows, first_pair, n_pairs, first_j, stop_j = plan
+    radius, stretch, mirror, is_repair, n_rows, first_pair, n_pairs, first_j, stop_j = plan
     thread, n_columns = cuda.grid(1), len(tracks) - n_rows
     row, column = (first_pair + thread) // n_columns, (first_pair + thread) % n_columns
     if thread >= n_pairs or (mirror and column <= row):
@@ -50,7 +50,7 @@ def _align_strips(
     row = row if n_rows else column
     row_start, column_start = offsets[tracks[row]], offsets[tracks[column]]
     n, m = offsets[tracks[row] + 1] - row_start, offsets[tracks[column] + 1] - column_start
-    low, high = band_for(n, m, reach, stretch)
+    low, high = band_for(n, m, radius, stretch)
     is_aligned = low <= m - n <= high
     last, is_done = BLANK, not is_aligned
     band = float(low), float(high)
@@ -137,15 +137,15 @@ class CudaAlignment(Alignment):
         lengths, strip = self.lengths[pairing.tracks].tolist(), strip_size(width, recurrence)
         n_columns, longest = len(lengths) - n_rows, lengths[n_rows]
         total, tallest = max(n_rows, 1) * n_columns, n_parts * lengths[0]
-        edges = self._edges.of(max(min(self._room, min(total, MOST_THREADS) * tallest), tallest))
+        edges = self._edges.of(max(min(self._room, min(total, MAX_THREADS) * tallest), tallest))
         values = self._out.of(len(out))  # a repair finds the first pass's values still in it
         first, pace = 0, device.Pace(workers)
         while first < total:
             # Rows come longest first, so the first pair has the tallest table.
             n = lengths[first // n_columns if n_rows else first]
-            count = min(total - first, MOST_THREADS, edges.size // (n_parts * n))
-            height = n if pairing.stretch else min(n, 2 * pairing.reach + strip)
-            work = max(count, LEAST_THREADS) * height * strip * (width + n_parts)
+            count = min(total - first, MAX_THREADS, edges.size // (n_parts * n))
+            height = n if pairing.stretch else min(n, 2 * pairing.radius + strip)
+            work = max(count, MIN_THREADS) * height * strip * (width + n_parts)
             step = strip * max(LAUNCH_WORK // work, 1)
             for j in range(0, longest, step):
                 plan = *settings, first, count, j, j + step

@@ -23,7 +23,7 @@ from stck.errors import StckError
 
 # In float64 values: the fields that a thread keeps in registers, and that a block stages.
 REGISTER_FIELDS, STAGED_FIELDS = 32, 1024
-MOST_FIELDS = 4000
+MAX_FIELDS = 4000
 # Fields times snapshot pairs. About 20 ms on an H100, and 1 s on a card with slow float64.
 LAUNCH_WORK = 2**36
 
@@ -151,10 +151,10 @@ class CudaConvolution(SumOverPairs):
 
     def _upload(self, term: Term, temporal: Formula, time_fields: Floats, real: type) -> _Task:
         n_groups, width, _ = term.fields.shape
-        if width > MOST_FIELDS:
+        if width > MAX_FIELDS:
             raise StckError(
                 f"This kernel has {width:,} numbers per snapshot, and the GPU takes at most "
-                f"{MOST_FIELDS:,}; use the CPU."
+                f"{MAX_FIELDS:,}; use the CPU."
             )
         real = precision_of(term, temporal, time_fields, real)
         parts = term.fields, time_fields.repeat(n_groups, axis=0), term.weights

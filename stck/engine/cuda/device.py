@@ -12,7 +12,7 @@ from stck.memory import ALWAYS_FITS, gibibytes
 
 THREADS = 128
 # Room for partial results: this much, or a share of what is free on a small or busy device.
-MOST_SCRATCH, SCRATCH_SHARE = 2**30, 0.5
+MAX_SCRATCH, SCRATCH_SHARE = 2**30, 0.5
 
 
 def free_memory() -> float:
@@ -49,7 +49,7 @@ class Buffer:
 
 def scratch_size() -> int:
     """How many float64 values a launch may keep."""
-    return int(min(MOST_SCRATCH, SCRATCH_SHARE * free_memory())) // 8
+    return int(min(MAX_SCRATCH, SCRATCH_SHARE * free_memory())) // 8
 
 
 def launch(kernel: Any, n_threads: int, *arguments: Any) -> None:

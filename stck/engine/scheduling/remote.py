@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any
 
 from stck.arrays import Floats
-from stck.engine.scheduling.sources import Blocks, Expect, Filler, Source
+from stck.engine.scheduling.sources import Blocks, Expect, Source, Values
 from stck.engine.scheduling.tiles import Side, Tile, work_of
 from stck.engine.scheduling.workers import Workers
 from stck.errors import StckError
@@ -18,7 +18,7 @@ from stck.extras import import_extra
 # A fraction of a second of work, and at most 8 MiB to send back.
 SIDE = Side(1024, 2**15)
 TILES_PER_THREAD = 4
-MOST_LOSSES = 3
+MAX_LOSSES = 3
 
 
 def is_cluster(backend: object) -> bool:
@@ -50,7 +50,7 @@ class Shipment:
     Compiled loops cannot travel, so a worker computes the fields for itself, at its first tile.
     """
 
-    def __init__(self, pack: Callable[[], Filler], n_jobs: int) -> None:
+    def __init__(self, pack: Callable[[], Values], n_jobs: int) -> None:
         self._pack, self._n_jobs = pack, n_jobs
         self._lock = threading.Lock()
         self._source: Source | None = None
@@ -74,7 +74,7 @@ def compute_tile(shipment: Shipment, *edges: int) -> Floats:
 class RemoteSource(Source):
     """Each task runs on `n_jobs` threads: one by default, since Dask brings its own."""
 
-    def __init__(self, pack: Callable[[], Filler], workers: Workers, client: Any) -> None:
+    def __init__(self, pack: Callable[[], Values], workers: Workers, client: Any) -> None:
         super().__init__(pack(), Workers(1))
         self._client, self._shipment = client, Shipment(pack, workers.n_jobs or 1)
         self.side, self.preparation = SIDE, 0.0
@@ -103,7 +103,7 @@ class RemoteSource(Source):
                     block = in_flight[0][1].result()
                 except (CancelledError, KilledWorker) as error:
                     # Dask repeats a dead worker's tasks, but cannot bring back data that all lost.
-                    if (n_losses := n_losses + 1) > MOST_LOSSES or client.status != "running":
+                    if (n_losses := n_losses + 1) > MAX_LOSSES or client.status != "running":
                         raise ConnectionError(f"The Dask cluster lost the work: {error}") from error
                     shipment = self._ship()
                     in_flight = deque(submit(tile) for tile, _ in in_flight)

@@ -17,7 +17,7 @@ from stck.errors import StckError
 
 Progress = bool | Literal["auto"]
 QUIET_SECONDS = 2.0
-MOST_HELPERS = 8
+MAX_HELPERS = 8
 
 
 class Sink(Protocol):
@@ -103,7 +103,7 @@ def walk(source: Source, sink: Sink, progress: Progress) -> None:
         sink.write(tile.rows, columns, block)
 
     # Finishing an entry can cost more than computing it, so threads do it during the next tile.
-    n_helpers = min(source.workers.count_threads(n_rows * n_columns), MOST_HELPERS)
+    n_helpers = min(source.workers.count_threads(n_rows * n_columns), MAX_HELPERS)
     with (
         progress_bar(progress, total) as expect,
         closing(_Helpers(n_helpers)) as helpers,

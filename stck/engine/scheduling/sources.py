@@ -15,7 +15,7 @@ Expect = Callable[[float], Callable[[float], object]]
 Blocks = Generator[tuple[Tile, Floats], None, None]
 
 
-class Raw(Protocol):
+class PairLoop(Protocol):
     """Packed trajectories, and a loop that compares any two runs of them."""
 
     side: Side
@@ -28,11 +28,11 @@ class Raw(Protocol):
         """Return the tile's raw values."""
 
 
-class Filler(Protocol):
+class Values(Protocol):
     """What turns raw values into a matrix's entries."""
 
     @property
-    def raw(self) -> Raw: ...
+    def loop(self) -> PairLoop: ...
 
     @property
     def needs_diagonal(self) -> bool: ...
@@ -56,17 +56,17 @@ class Source:
     """Computes tiles with this process's threads, or its GPU."""
 
     def __init__(
-        self, filler: Filler, workers: Workers, remembered: Remembered | None = None
+        self, values: Values, workers: Workers, remembered: Remembered | None = None
     ) -> None:
-        self.filler, self.workers, self._remembered = filler, workers, remembered or Remembered()
-        self.side, self.lengths = filler.raw.side, filler.raw.lengths
-        self.preparation = filler.needs_diagonal * float(np.square(self.lengths, dtype=float).sum())
+        self.values, self.workers, self._remembered = values, workers, remembered or Remembered()
+        self.side, self.lengths = values.loop.side, values.loop.lengths
+        self.preparation = values.needs_diagonal * float(np.square(self.lengths, dtype=float).sum())
 
     def prepare(self) -> None:
-        if self.filler.needs_diagonal:
+        if self.values.needs_diagonal:
             n, known = len(self.lengths), self._remembered.diagonal
-            diagonal = np.append(self.filler.raw.diagonal(self.workers, n - len(known)), known)
-            self.filler.prepare(diagonal)
+            diagonal = np.append(self.values.loop.diagonal(self.workers, n - len(known)), known)
+            self.values.prepare(diagonal)
             self._remembered.diagonal = diagonal[n - self._remembered.count :]
 
     def blocks(self, tiles: Iterable[Tile], expect: Expect) -> Blocks:
@@ -76,14 +76,14 @@ class Source:
         self.prepare()
         for tile in tiles:
             self.workers.on_progress = expect(work_of(tile, lengths))
-            yield tile, self.filler.raw.fill(tile, self.workers)
+            yield tile, self.values.loop.fill(tile, self.workers)
 
     def finish(self, tile: Tile, block: Floats) -> Floats:
-        return self.filler.finish(tile, np.ascontiguousarray(block))
+        return self.values.finish(tile, np.ascontiguousarray(block))
 
     def entries(self, tile: Tile, workers: Workers) -> Floats:
         """One tile from start to finish, after `prepare`."""
-        block = self.filler.raw.fill(tile, workers)
+        block = self.values.loop.fill(tile, workers)
         for part, place in tile.parts(CACHED_SIDE):
-            block[place] = self.filler.finish(part, np.ascontiguousarray(block[place]))
+            block[place] = self.values.finish(part, np.ascontiguousarray(block[place]))
         return block

@@ -30,7 +30,7 @@ class Formula:
     function chooses with `where` and never branches on them. Keeping the exponent apart lets a
     spatial and a temporal kernel share one exponential. `width` is the number of fields, or None
     to leave it open until run time. A formula with jumps or with cancelling terms `needs_double`,
-    even where single precision was asked for. Once the fields are further apart than `reach`, the
+    even where single precision was asked for. Once the fields are further apart than `cutoff`, the
     value is 0, or where `decay` stops.
     """
 
@@ -39,7 +39,7 @@ class Formula:
     is_builtin: bool = True
     needs_double: bool = False
     is_unrolled: bool = False  # see unrolling.py
-    reach: float = math.inf
+    cutoff: float = math.inf
 
     def __str__(self) -> str:
         return f"{self.function.__module__}.{self.function.__qualname__}[{self.width}]"

@@ -15,7 +15,7 @@ from stck.errors import StckError, is_auto, require_choice, require_count, requi
 from stck.learners.anomaly import calibration
 from stck.learners.anomaly.reasons import reasons
 from stck.learners.anomaly.rules import N_PEERS, ClusterError, Conformal, Evidence
-from stck.learners.base import MOST_IN_A_MATRIX, Data, Learner, Metric, draw_sample, taken
+from stck.learners.base import MAX_MATRIX_SIDE, Data, Learner, Metric, draw_sample, taken
 from stck.learners.matrix import NOISE, nearest_in, row_blocks
 from stck.measures.base import Measure
 from stck.measures.computing import in_parts
@@ -24,7 +24,7 @@ from stck.trajectories import Trajectories
 from stck.trajectories.layout import Layout
 
 # The conformal rule keeps only neighbours, so time and not memory sets its limit.
-MOST_SAMPLES = {"conformal": 20_000, "mse": MOST_IN_A_MATRIX}
+MAX_SAMPLES = {"conformal": 20_000, "mse": MAX_MATRIX_SIDE}
 
 
 class AnomalyDetector(OutlierMixin, Learner):
@@ -93,7 +93,7 @@ class AnomalyDetector(OutlierMixin, Learner):
         self.__dict__.pop("offset_", None)
         self._rule, least = self._make_rule()
         whole, limit = self._as_input(X), self.max_samples
-        limit = MOST_SAMPLES[self.rule] if is_auto(limit) else limit
+        limit = MAX_SAMPLES[self.rule] if is_auto(limit) else limit
         self.sample_indices_ = sample = draw_sample(whole, limit, self.random_state)
         data = taken(whole, sample)
         if self.rule == "mse" or isinstance(data, np.ndarray):

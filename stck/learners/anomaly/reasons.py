@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stck.learners.anomaly.motion import Motion
 from stck.learners.anomaly.rules import DETOUR, DURATION, STOP, Evidence
+from stck.learners.anomaly.traffic import Deviations
 from stck.trajectories.layout import Layout
 from stck.trajectories.parsing.columns import axis_names
 
@@ -15,12 +15,12 @@ def _number(value: float) -> str:
     return np.format_float_positional(value, precision=3, fractional=False, trim="-")
 
 
-def _of_motion(
-    evidence: Evidence, motion: Motion, track: int, limit: float
+def _of_deviations(
+    evidence: Evidence, deviations: Deviations, track: int, limit: float
 ) -> tuple[str, str, int]:
     """The reason, the facts in words, and the row at which to look; -1 for the whole track."""
     scores = evidence.scores[:, track]
-    facts: Any = Motion(*(field[track] for field in motion))
+    facts: Any = Deviations(*(field[track] for field in deviations))
     strongest, has_fired = scores.argmax(), scores > limit
     is_slow = facts.duration > facts.usual_duration
     if strongest == STOP or (strongest == DURATION and is_slow and has_fired[STOP]):
@@ -37,8 +37,8 @@ def _of_motion(
             f"strayed {detour} from the nearest paths, and came back",
             facts.farthest_row,
         )
-    lane, reach = _number(facts.lane), _number(facts.reach)
-    words = f"{_of_route(evidence, track)}; {lane} off the nearest paths, and {reach} at most"
+    lane, max_offset = _number(facts.lane), _number(facts.max_offset)
+    words = f"{_of_route(evidence, track)}; {lane} off the nearest paths, and {max_offset} at most"
     return "route", words, facts.farthest_row
 
 
@@ -54,12 +54,12 @@ def reasons(
     for track in np.flatnonzero(is_abnormal).tolist():
         found[track] = (
             ("route", _of_route(evidence, track), -1)
-            if evidence.motion is None
-            else _of_motion(evidence, evidence.motion, track, limit)
+            if evidence.deviations is None
+            else _of_deviations(evidence, evidence.deviations, track, limit)
         )
     table = pd.DataFrame(found, columns=["reason", "detail", "row"])
     rows = table.pop("row").to_numpy()
-    if evidence.motion is None or layout is None:
+    if evidence.deviations is None or layout is None:
         return table
     places = pd.DataFrame(
         layout.positions[rows], columns=axis_names(layout.positions.shape[1], layout.crs)

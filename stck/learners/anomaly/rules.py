@@ -9,17 +9,17 @@ from stck.arrays import Floats
 from stck.engine.scheduling.nearest import Neighbours
 from stck.errors import StckWarning
 from stck.learners.anomaly.calibration import fit_scale, threshold
-from stck.learners.anomaly.motion import Motion, Traffic
+from stck.learners.anomaly.traffic import Deviations, Traffic
 from stck.learners.cluster.splitting import Squares, auto_max_mse, divide
 from stck.trajectories.layout import Layout
 
-# The share of the false alarms for each measurement: the kernel's route, then `Motion`'s five.
-ROUTE, LANE, REACH, DETOUR, DURATION, STOP = range(6)
+# The share of the false alarms for each measurement: the kernel's route, then `Deviations`'s five.
+ROUTE, LANE, MAX_OFFSET, DETOUR, DURATION, STOP = range(6)
 SHARES = np.array([0.2, 0.5, 0.1, 0.05, 0.05, 0.1])
 # How many tracks, the nearest by the kernel, show what is usual on a route.
 N_PEERS = 10
 # Errors below this share of the training set's largest distance are rounding.
-LEAST_DISTANCE = 1e-6
+MIN_DISTANCE = 1e-6
 # For the paper's rule, the most that a cluster's mean error may be, as a share of the whole set's.
 LOOSEST = 0.5
 
@@ -27,7 +27,7 @@ LOOSEST = 0.5
 class Evidence(NamedTuple):
     scores: Floats  # (measurements, tracks); a track's score is its highest
     distance: Floats  # to the nearest training tracks, or to the nearest cluster's mean
-    motion: Motion | None = None
+    deviations: Deviations | None = None
 
 
 class Conformal:
@@ -39,27 +39,27 @@ class Conformal:
     def fit(self, neighbours: Neighbours, layout: Layout | None) -> Evidence:
         """Score each training track against the others. `layout` is given for single objects."""
         self._traffic = None if layout is None else Traffic(layout)
-        route, measurements, motion = self._measure(neighbours, layout)
-        floors = [LEAST_DISTANCE * (neighbours.largest or 1)]
+        route, measurements, deviations = self._measure(neighbours, layout)
+        floors = [MIN_DISTANCE * (neighbours.largest or 1)]
         floors += self._traffic.floors if self._traffic else []
         shares = SHARES[: len(floors)] / SHARES[: len(floors)].sum()
         self._scale, scores = fit_scale(measurements, shares, np.array(floors))
         self.threshold = threshold(scores.max(axis=0), self._rate)
         self._warn_of_a_rate_out_of_reach(route, floors[ROUTE])
-        return Evidence(scores, route, motion)
+        return Evidence(scores, route, deviations)
 
     def judge(self, neighbours: Neighbours, layout: Layout | None) -> Evidence:
-        route, measurements, motion = self._measure(neighbours, layout)
-        return Evidence(self._scale.apply(measurements), route, motion)
+        route, measurements, deviations = self._measure(neighbours, layout)
+        return Evidence(self._scale.apply(measurements), route, deviations)
 
     def _measure(
         self, neighbours: Neighbours, layout: Layout | None
-    ) -> tuple[Floats, Floats, Motion | None]:
+    ) -> tuple[Floats, Floats, Deviations | None]:
         route = neighbours.distances[:, : self._n_neighbors].mean(axis=1)
         if self._traffic is None or layout is None:
             return route, route[None], None
-        motion = self._traffic.compare(layout, neighbours.indices, self._n_neighbors)
-        return route, np.array([route, *motion.measurements()]), motion
+        deviations = self._traffic.compare(layout, neighbours.indices, self._n_neighbors)
+        return route, np.array([route, *deviations.measurements()]), deviations
 
     def _warn_of_a_rate_out_of_reach(self, route: Floats, rounding: float) -> None:
         n, n_tied = len(route), np.count_nonzero(route >= route.max() - 1e-6 * rounding)
@@ -96,7 +96,7 @@ class ClusterError:
         sizes, (n, k) = clusters.sizes, (len(squares), len(clusters.errors))
         # One member lies on its own mean, so it is given the pooled error instead.
         mse = (clusters.errors + clusters.errors.sum() / max(n - k, 1)) / sizes
-        self._mse = np.maximum(mse, LEAST_DISTANCE**2 * (squares.max() or 1))
+        self._mse = np.maximum(mse, MIN_DISTANCE**2 * (squares.max() or 1))
         to_means, own = clusters.squared_distances(squares), (np.arange(n), clusters.labels)
         # Without a member, its cluster's mean moves away from it.
         size = sizes[clusters.labels]

@@ -28,7 +28,7 @@ class Vocabulary:
     def fit(cls, snapshots: Snapshots, n_zones: int) -> Self:
         if (categories := snapshots.layout.categories) is not None:
             return cls(None, categories)
-        return cls(partition(snapshots.tame_axes, n_zones), ())
+        return cls(partition(snapshots.inlier_axes, n_zones), ())
 
     def count(self, snapshots: Snapshots) -> Floats:
         """The (trajectories, words) counts. A category that was not seen at fit is left out."""

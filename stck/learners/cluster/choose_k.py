@@ -8,16 +8,16 @@ import numpy as np
 
 from stck.arrays import Ints
 from stck.errors import StckWarning
-from stck.learners.cluster.solvers import Partition, Starts
+from stck.learners.cluster.solvers import Solution, Starts
 from stck.learners.matrix import nearest_in
 
-MOST_CLUSTERS = 30
+MAX_CLUSTERS = 30
 HARTIGAN_LIMIT = 10
 CONSISTENCY_NEIGHBOURS = 5
 CONSISTENCY_MARGIN = 0.03
 WEAK_SILHOUETTE = 0.25
 # In larger sets than this, each k is screened with a few starts, and only the leaders get them all.
-MOST_UNSCREENED, SCREENING_STARTS, N_LEADERS = 1000, 2, 3
+MAX_UNSCREENED, SCREENING_STARTS, N_LEADERS = 1000, 2, 3
 
 
 class Choice(NamedTuple):
@@ -25,10 +25,10 @@ class Choice(NamedTuple):
     scores: dict[int, float]
 
 
-def silhouette(matrix: np.ndarray, partition: Partition) -> float:
+def silhouette(matrix: np.ndarray, solution: Solution) -> float:
     import kmedoids
 
-    return float(kmedoids.silhouette(matrix, partition.labels, n_cpu=1)[0])
+    return float(kmedoids.silhouette(matrix, solution.labels, n_cpu=1)[0])
 
 
 def consistency(neighbours: Ints, labels: Ints) -> float:
@@ -37,7 +37,7 @@ def consistency(neighbours: Ints, labels: Ints) -> float:
 
 
 def _by_silhouette(matrix: np.ndarray, solve: Starts, candidates: range) -> Choice:
-    n_starts = SCREENING_STARTS if len(matrix) > MOST_UNSCREENED else None
+    n_starts = SCREENING_STARTS if len(matrix) > MAX_UNSCREENED else None
     scores = {k: silhouette(matrix, solve(k, n_starts)) for k in candidates}
     screened = set(candidates if n_starts else [])
     while True:

@@ -8,9 +8,9 @@ from sklearn.utils.validation import check_is_fitted
 from stck.arrays import Floats, Ints
 from stck.engine.scheduling.scheduler import Progress
 from stck.errors import StckError, is_auto, require_count, require_positive
-from stck.learners.base import MOST_IN_A_MATRIX, Data, Metric, is_too_many
+from stck.learners.base import MAX_MATRIX_SIDE, Data, Metric, is_too_many
 from stck.learners.cluster.base import MatrixClusterer, too_few_shapes
-from stck.learners.cluster.splitting import Clusters, Features, Space, Squares, auto_max_mse, divide
+from stck.learners.cluster.splitting import Division, Features, Space, Squares, auto_max_mse, divide
 from stck.learners.embedding import Embedding
 from stck.measures.base import Measure
 from stck.measures.matrices import require_true_kernel
@@ -57,7 +57,7 @@ class DivisiveClustering(MatrixClusterer):
         max_mse: float | str = "auto",
         n_clusters: int | None = None,
         *,
-        max_samples: int | None = MOST_IN_A_MATRIX,
+        max_samples: int | None = MAX_MATRIX_SIDE,
         n_jobs: int | None = None,
         progress: Progress = "auto",
         backend: Any = "cpu",
@@ -84,7 +84,7 @@ class DivisiveClustering(MatrixClusterer):
         if k and not limit and len(errors) < k:
             raise too_few_shapes(f"make {k} clusters", len(space), len(errors))
         order = self._keep(labels, medoids)
-        self._clusters = Clusters(self.labels_, errors[order], self.medoid_indices_)
+        self._clusters = Division(self.labels_, errors[order], self.medoid_indices_)
         self.mse_ = float(errors.sum() / len(labels))
         self.cluster_mse_: Floats = errors[order] / self._clusters.sizes
         if isinstance(space, Features):
@@ -95,7 +95,7 @@ class DivisiveClustering(MatrixClusterer):
         self.embedding_ = None
         if is_too_many(data, self.max_samples):
             self._learn(data)
-            self.embedding_ = Embedding(self.kernel_, **self._running()._asdict())
+            self.embedding_ = Embedding(self.kernel_, **self._execution()._asdict())
             return Features(self.embedding_.fit_transform(data), self.embedding_.residuals_)
         self._require_room(data, n_copies=1)
         self._learn(data)

@@ -8,12 +8,12 @@ from sklearn.utils import check_random_state
 from stck.arrays import Ints
 from stck.engine.scheduling.scheduler import Progress
 from stck.errors import StckError, is_auto, require_choice, require_count
-from stck.learners.base import MOST_IN_A_MATRIX, Metric, draw_sample, taken
+from stck.learners.base import MAX_MATRIX_SIDE, Metric, draw_sample, taken
 from stck.learners.cluster.base import MatrixClusterer, too_few_shapes
-from stck.learners.cluster.choose_k import CRITERIA, MOST_CLUSTERS, choose_k
+from stck.learners.cluster.choose_k import CRITERIA, MAX_CLUSTERS, choose_k
 from stck.learners.cluster.solvers import SOLVERS, Starts
 from stck.learners.matrix import count_distinct
-from stck.limits import MOST_STARTS
+from stck.limits import MAX_STARTS
 
 
 class KMedoids(MatrixClusterer):
@@ -59,7 +59,7 @@ class KMedoids(MatrixClusterer):
         solver: str = "fasterpam",
         *,
         n_init: int = 10,
-        max_samples: int | None = MOST_IN_A_MATRIX,
+        max_samples: int | None = MAX_MATRIX_SIDE,
         random_state: Any = 0,
         n_jobs: int | None = None,
         progress: Progress = "auto",
@@ -85,7 +85,7 @@ class KMedoids(MatrixClusterer):
         k = None if is_auto(self.n_clusters) else require_count("n_clusters", self.n_clusters)
         require_choice("criterion", self.criterion, CRITERIA)
         solver = SOLVERS[require_choice("solver", self.solver, SOLVERS)]
-        n_init = require_count("n_init", self.n_init, most=MOST_STARTS)
+        n_init = require_count("n_init", self.n_init, most=MAX_STARTS)
         seeds = check_random_state(self.random_state).randint(2**31 - 1, size=n_init).tolist()
         whole = self._read(X)
         self.sample_indices_ = draw_sample(whole, self.max_samples, self.random_state)
@@ -101,7 +101,7 @@ class KMedoids(MatrixClusterer):
 
         self._learn(whole)
         matrix = self._own_distances(data)
-        n_distinct = count_distinct(matrix, k or MOST_CLUSTERS)
+        n_distinct = count_distinct(matrix, k or MAX_CLUSTERS)
         if n_distinct < (k or 2):
             raise too_few_shapes(goal, len(data), n_distinct)
         solve = Starts(matrix, solver, seeds)

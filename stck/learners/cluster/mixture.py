@@ -11,7 +11,7 @@ from stck.arrays import Floats, Ints
 from stck.errors import StckWarning, require_count
 from stck.learners.cluster.bags import Vocabulary
 from stck.learners.cluster.base import Clusterer, too_few_shapes
-from stck.limits import MOST_STARTS, MOST_ZONES
+from stck.limits import MAX_STARTS, MAX_ZONES
 from stck.measures.base import Estimator
 from stck.measures.kernels.zones.partition import AUTO_ZONES
 from stck.trajectories import as_trajectories
@@ -19,7 +19,7 @@ from stck.trajectories.schema import fit_schema
 
 # Added to every count, so that a word which a cluster has not seen is unlikely but possible.
 SMOOTHING = 0.1
-MOST_STEPS, TOLERANCE = 300, 1e-8
+MAX_STEPS, TOLERANCE = 300, 1e-8
 
 
 class Mixture(NamedTuple):
@@ -40,9 +40,9 @@ def _estimate(counts: Floats, shares: Floats) -> Mixture:
     return Mixture(sizes / sizes.sum(), words / words.sum(axis=1, keepdims=True))
 
 
-def _climb(counts: Floats, labels: Ints) -> tuple[float, Mixture, Ints]:
+def _run_em(counts: Floats, labels: Ints) -> tuple[float, Mixture, Ints]:
     shares, likelihood = np.eye(labels.max() + 1)[labels], -np.inf
-    for _ in range(MOST_STEPS):
+    for _ in range(MAX_STEPS):
         mixture, last = _estimate(counts, shares), likelihood
         shares, likelihood = mixture.assign(counts)
         if abs(likelihood - last) <= TOLERANCE * abs(likelihood):
@@ -90,11 +90,11 @@ class MultinomialMixture(Clusterer, Estimator):
 
         self.__dict__.pop("labels_", None)
         k = require_count("n_clusters", self.n_clusters)
-        n_init = require_count("n_init", self.n_init, most=MOST_STARTS)
+        n_init = require_count("n_init", self.n_init, most=MAX_STARTS)
         self.trajectories_ = as_trajectories(X)
         self.schema_, snapshots = fit_schema(self.trajectories_.layout, "frames")
         self.vocabulary_ = Vocabulary.fit(
-            snapshots, require_count("n_zones", self.n_zones, most=MOST_ZONES)
+            snapshots, require_count("n_zones", self.n_zones, most=MAX_ZONES)
         )
         counts = self.vocabulary_.count(snapshots)
         # Between these roots, the dot product is the overlap of two bags' frequencies.
@@ -104,12 +104,12 @@ class MultinomialMixture(Clusterer, Estimator):
 
         random = check_random_state(self.random_state)
         seeds = (kmeans_plusplus(roots, k, random_state=random)[0] for _ in range(n_init))
-        fits = [_climb(counts, (roots @ centres.T).argmax(axis=1)) for centres in seeds]
+        fits = [_run_em(counts, (roots @ centres.T).argmax(axis=1)) for centres in seeds]
         _, mixture, labels = max(fits, key=lambda fit: (len(np.unique(fit[2])), fit[0]))
         used, labels = np.unique(labels, return_inverse=True)
         if len(used) < k:
             warnings.warn(
-                f"The bags of these trajectories support only {len(used)} of the {k} clusters.",
+                f"Only {len(used)} of the {k} clusters have members; lower n_clusters.",
                 StckWarning,
                 stacklevel=2,
             )

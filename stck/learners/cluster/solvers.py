@@ -11,7 +11,7 @@ from stck.extras import MissingExtraError, how_to_install
 from stck.learners.matrix import medoid_of
 
 
-class Partition(NamedTuple):
+class Solution(NamedTuple):
     medoids: Ints
     labels: Ints
     loss: float  # the sum of the distances to the medoids
@@ -52,21 +52,21 @@ class Starts:
 
     def __init__(self, matrix: np.ndarray, solver: Solver, seeds: list[int]) -> None:
         self._matrix, self._solver, self._seeds = matrix, solver, seeds
-        self._runs: dict[int, list[Partition]] = defaultdict(list)
+        self._runs: dict[int, list[Solution]] = defaultdict(list)
 
-    def __call__(self, k: int, n_starts: int | None = None) -> Partition:
+    def __call__(self, k: int, n_starts: int | None = None) -> Solution:
         """The lowest loss of the first `n_starts`, or of all."""
         matrix, runs = self._matrix, self._runs[k]
         if k == 1:
-            return _partition(matrix, np.array([medoid_of(matrix, np.arange(len(matrix)))]))
+            return _solution(matrix, np.array([medoid_of(matrix, np.arange(len(matrix)))]))
         for seed in self._seeds[len(runs) : n_starts]:
-            runs.append(_partition(matrix, self._solver.find_medoids(matrix, k, seed)))
-        return min(runs[:n_starts], key=lambda partition: partition.loss)
+            runs.append(_solution(matrix, self._solver.find_medoids(matrix, k, seed)))
+        return min(runs[:n_starts], key=lambda solution: solution.loss)
 
 
-def _partition(matrix: np.ndarray, found: np.ndarray) -> Partition:
+def _solution(matrix: np.ndarray, found: np.ndarray) -> Solution:
     medoids = np.sort(found).astype(np.int64)
     rows = matrix[medoids].astype(np.float64)
     labels, gaps = rows.argmin(axis=0), rows.min(axis=0)
     labels[medoids] = np.arange(len(medoids))
-    return Partition(medoids, labels, float(gaps.sum()), float(np.square(gaps).sum()))
+    return Solution(medoids, labels, float(gaps.sum()), float(np.square(gaps).sum()))

@@ -13,7 +13,7 @@ ERROR_SHARE = 0.1
 N_PROBES = 1000
 
 
-class Clusters(NamedTuple):
+class Division(NamedTuple):
     labels: Ints
     errors: Floats  # each cluster's sum of squared distances to its mean
     medoids: Ints
@@ -180,7 +180,7 @@ def _split(space: Space, members: Ints) -> list[tuple[Ints, float]]:
     return [(np.sort(ordered[: cut + 1]), before[cut]), (np.sort(ordered[cut + 1 :]), after[cut])]
 
 
-def divide(space: Space, max_mse: float, most: int, loosest: float = np.inf) -> Clusters:
+def divide(space: Space, max_mse: float, most: int, loosest: float = np.inf) -> Division:
     """Split the cluster with the largest error, until the mean error or the count says stop.
 
     After that, clusters whose own mean error is above `loosest` are still split.
@@ -198,4 +198,4 @@ def divide(space: Space, max_mse: float, most: int, loosest: float = np.inf) -> 
     labels = np.empty(n, np.int64)
     for label, (members, _) in enumerate(clusters):
         labels[members] = label
-    return Clusters(labels, errors, np.array([space.medoid(part) for part, _ in clusters]))
+    return Division(labels, errors, np.array([space.medoid(part) for part, _ in clusters]))

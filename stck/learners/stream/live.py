@@ -23,7 +23,7 @@ from stck.trajectories import as_trajectories
 from stck.trajectories.geography import project
 
 # With more nodes than this, keeping the terms themselves is cheaper for most plays.
-MOST_NODES = 160
+MAX_NODES = 160
 
 
 class Stream:
@@ -95,7 +95,7 @@ class Stream:
         temporal = self.kernel.temporal_
         arguments = (*self._clock, temporal.describe, self._workers)
         n_nodes = temporal.n_nodes(HEADROOM)
-        is_smooth = n_nodes is not None and n_nodes <= MOST_NODES
+        is_smooth = n_nodes is not None and n_nodes <= MAX_NODES
         self._table = NodeWeights(*arguments, n_nodes) if is_smooth else KeptTerms(*arguments)
         self._fields.frames.clear()
         self._first, self._elapsed = None, np.empty(0)

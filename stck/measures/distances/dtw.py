@@ -9,7 +9,7 @@ from sklearn.base import clone
 
 from stck.arrays import Floats
 from stck.engine.alignment.recurrence import BEST_PATH
-from stck.engine.scheduling.sources import Filler
+from stck.engine.scheduling.sources import Values
 from stck.engine.simd.compiler import Function, inline
 from stck.engine.simd.fields import part_of
 from stck.engine.simd.formula import Formula, Term, pack
@@ -121,7 +121,7 @@ class DTW(Distance):
         self.spatial_ = clone(self.spatial).fit(snapshots)
         self.spatial_.check_training_set(snapshots)
 
-    def _pack(self, snapshots: Snapshots, request: Request) -> Filler:
+    def _pack(self, snapshots: Snapshots, request: Request) -> Values:
         layout = snapshots.layout
         if self.spatial_ is None:
             points = require_single_objects(self, snapshots).T
@@ -129,6 +129,6 @@ class DTW(Distance):
         else:
             local, fields = _describe_cost(*self.spatial_.terms(snapshots))
         request.backend.require_support(self, [local])
-        reach = None if self.band is None else int(self.band)
-        raw = request.backend.alignment(local, BEST_PATH, fields, np.array(layout.offsets), reach)
-        return RawValues(raw) if self.spatial_ is None else SpatialCosts(raw, layout.ids)
+        radius = None if self.band is None else int(self.band)
+        loop = request.backend.alignment(local, BEST_PATH, fields, np.array(layout.offsets), radius)
+        return RawValues(loop) if self.spatial_ is None else SpatialCosts(loop, layout.ids)

@@ -1,7 +1,7 @@
 """The Hausdorff distance between the sets of all positions."""
 
 from stck.engine.alignment.farthest import Farthest
-from stck.engine.scheduling.sources import Filler
+from stck.engine.scheduling.sources import Values
 from stck.measures.base import Distance, require_coordinates
 from stck.measures.computing import Request
 from stck.measures.spatial.elementary import squared_distance
@@ -24,7 +24,7 @@ class Hausdorff(Distance):
     def _fit(self, snapshots: Snapshots) -> None:
         require_coordinates(self, snapshots)
 
-    def _pack(self, snapshots: Snapshots, request: Request) -> Filler:
+    def _pack(self, snapshots: Snapshots, request: Request) -> Values:
         request.backend.require_cpu("Hausdorff")
         layout, points = snapshots.layout, require_coordinates(self, snapshots).T
         offsets = layout.row_offsets[layout.offsets]

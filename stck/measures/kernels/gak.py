@@ -7,7 +7,7 @@ import numpy as np
 
 from stck.arrays import Floats, Ints
 from stck.engine.alignment.recurrence import QUICK_PATHS, Recurrence
-from stck.engine.scheduling.sources import Filler, Raw
+from stck.engine.scheduling.sources import PairLoop, Values
 from stck.engine.simd.formula import Formula, pack
 from stck.errors import StckError, StckWarning, is_auto, require_count, require_positive
 from stck.measures.base import Kernel, require_single_objects
@@ -25,14 +25,14 @@ def global_alignment(
     band: int | None,
     request: Request,
     recurrence: Recurrence = QUICK_PATHS,
-) -> Raw:
+) -> PairLoop:
     """The logarithm of the unnormalised kernel between runs of (fields, snapshots) symbols."""
     if not np.isfinite(fields).all():
         raise StckError("The kernel's width is too small for these coordinates; widen sigma.")
     if band is not None:
         _warn_of_unaligned(np.diff(offsets), band, request.n_rows)
-    reach = None if band is None else int(band) - 1
-    return request.backend.alignment(local, recurrence, pack([fields]), np.array(offsets), reach)
+    radius = None if band is None else int(band) - 1
+    return request.backend.alignment(local, recurrence, pack([fields]), np.array(offsets), radius)
 
 
 def _warn_of_unaligned(lengths: Ints, band: int, n_rows: int) -> None:
@@ -102,14 +102,14 @@ class GAK(Kernel):
             require_count("band", self.band)
         if is_auto(self.sigma):
             length = float(np.median(snapshots.layout.lengths))
-            self.sigma_ = median_distance(snapshots.tame_axes) * math.sqrt(length)
+            self.sigma_ = median_distance(snapshots.inlier_axes) * math.sqrt(length)
         else:
             self.sigma_ = require_positive("sigma", self.sigma)
 
-    def _pack(self, snapshots: Snapshots, request: Request) -> Filler:
+    def _pack(self, snapshots: Snapshots, request: Request) -> Values:
         if self.log and request.as_distance:
             raise StckError("GAK(log=True) gives logarithms, which have no distance; drop log.")
         require_single_objects(self, snapshots)
         local, fields = describe_points("rbf", snapshots.centred().T, self.sigma_)
-        raw = global_alignment(local, fields, snapshots.layout.offsets, self.band, request)
-        return RawValues(raw) if self.log else LogKernelValues(raw, request.as_distance)
+        loop = global_alignment(local, fields, snapshots.layout.offsets, self.band, request)
+        return RawValues(loop) if self.log else LogKernelValues(loop, request.as_distance)

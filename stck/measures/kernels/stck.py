@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 
 from stck.engine.convolution.banded import Budget
-from stck.engine.convolution.compression import LEAST_TOL, Compressed
-from stck.engine.scheduling.sources import Raw
+from stck.engine.convolution.compression import MIN_TOL, Compressed
+from stck.engine.scheduling.sources import PairLoop
 from stck.engine.simd.formula import pack
 from stck.errors import StckError, require_count, require_positive
 from stck.measures.base import Kernel
@@ -122,12 +122,12 @@ class STCK(Kernel):
                 parts.append(
                     Budget(int(self.passes), self.longest_, pack([times[None]]), slack, is_even)
                 )
-        convolution: Callable[..., Raw] = request.backend.convolution
-        if self.tol is not None and self.tol >= LEAST_TOL:
+        convolution: Callable[..., PairLoop] = request.backend.convolution
+        if self.tol is not None and self.tol >= MIN_TOL:
             parts += [self.tol, convolution, request.backend.side]
             convolution = Compressed
         return KernelValues(
-            raw=convolution(*parts),
+            loop=convolution(*parts),
             scale=1 / n_groups,
             ids=layout.ids,
             negligible_norms=self.spatial_.negligible_norms(snapshots),

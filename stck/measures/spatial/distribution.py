@@ -13,10 +13,10 @@ from stck.engine.simd.formula import Formula
 from stck.engine.simd.lane_math import LOG2_E, rsqrt
 from stck.engine.simd.lanes import zero_like
 from stck.errors import StckError, is_auto, listing, require_positive
-from stck.limits import MOST_COVARIANCE_DIMENSIONS, require_within
+from stck.limits import MAX_COVARIANCE_DIMENSIONS, require_within
 from stck.measures.base import require_coordinates
 from stck.measures.spatial.base import Description, SpatialKernel
-from stck.measures.spatial.elementary import MOST_UNROLLED, describe_points
+from stck.measures.spatial.elementary import MAX_UNROLLED, describe_points
 from stck.measures.spatial.moments import centroids, mean_spacing, sample_covariances
 from stck.memory import require_memory
 from stck.trajectories.snapshots import Members, Snapshots
@@ -136,7 +136,7 @@ class Distribution(SpatialKernel):
         return self
 
     def _with_auto_widths(self, given: dict[str, float], snapshots: Snapshots) -> dict[str, float]:
-        groups = snapshots.tame_groups()
+        groups = snapshots.inlier_groups()
         widths, larger = dict(given), []
         for group in groups:
             if not group.is_lone and (spacing := mean_spacing(group.positions, group.offsets)):
@@ -162,7 +162,7 @@ class Distribution(SpatialKernel):
         # In units of the floor, determinants neither underflow nor depend on the data's scale.
         dims, unit = len(means), math.sqrt(self.shrinkage) * sigma_min
         require_within(
-            "dimensions in a group's covariance", dims, MOST_COVARIANCE_DIMENSIONS, "use Centroid"
+            "dimensions in a group's covariance", dims, MAX_COVARIANCE_DIMENSIONS, "use Centroid"
         )
         require_memory(
             32 * dims * means.size,
@@ -182,7 +182,7 @@ class Distribution(SpatialKernel):
             [means * (math.sqrt(LOG2_E / 4) / unit), *(covariances[u, u:] for u in range(dims))]
         )
         function = _overlap_in_plane if dims == 2 else _overlap
-        formula = Formula(function, len(fields), is_unrolled=2 < dims <= MOST_UNROLLED)
+        formula = Formula(function, len(fields), is_unrolled=2 < dims <= MAX_UNROLLED)
         return Description(formula, fields, 2 ** (dims / 4) * roots)
 
 

@@ -12,7 +12,7 @@ from stck.engine.simd.lanes import where, zero_like
 WITH_WIDTH = ("rbf", "laplacian")
 ELEMENTARY = (*WITH_WIDTH, "linear", "dirac")
 # Up to here a formula is unrolled for its number of dimensions, with every field in a register.
-MOST_UNROLLED = 12
+MAX_UNROLLED = 12
 # A Gaussian falls to one half this many sigmas from its centre.
 HALVING_SIGMAS = math.sqrt(2 / LOG2_E)
 
@@ -49,10 +49,12 @@ def _dirac(a: Any, b: Any) -> Any:
 
 
 def _formula(function: Function, dims: int) -> Formula:
-    width = dims if dims <= MOST_UNROLLED else None
-    reach = {_rbf: math.sqrt(LARGEST_EXPONENT), _laplacian: LARGEST_EXPONENT, _dirac: 0.0}
+    width = dims if dims <= MAX_UNROLLED else None
+    cutoff = {_rbf: math.sqrt(LARGEST_EXPONENT), _laplacian: LARGEST_EXPONENT, _dirac: 0.0}
     needs_double = function in (dot, _dirac)
-    return Formula(function, width, needs_double=needs_double, reach=reach.get(function, math.inf))
+    return Formula(
+        function, width, needs_double=needs_double, cutoff=cutoff.get(function, math.inf)
+    )
 
 
 def squared_distance(dims: int) -> Formula:

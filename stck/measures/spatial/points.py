@@ -7,7 +7,7 @@ import numpy as np
 
 from stck.arrays import Floats, offsets_of
 from stck.errors import StckError, is_auto, listing, require_choice, require_positive
-from stck.limits import MOST_TERMS, require_within
+from stck.limits import MAX_TERMS, require_within
 from stck.measures.base import require_coordinates
 from stck.measures.spatial.base import Description, SpatialKernel
 from stck.measures.spatial.elementary import ELEMENTARY, WITH_WIDTH, describe_points
@@ -73,7 +73,7 @@ class ObjectWise(_PointKernel):
         layout = snapshots.layout
         self.objects_ = tuple(sorted(set(layout.objects.in_use()).union(*set(layout.never_seen))))
         require_within(
-            "objects", len(self.objects_), MOST_TERMS, "use the spatial kernel Distribution"
+            "objects", len(self.objects_), MAX_TERMS, "use the spatial kernel Distribution"
         )
         return super().fit(snapshots)
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from stck.arrays import Floats, Ints, Mask, owners, run_offsets
 from stck.errors import StckError, StckWarning, listing
-from stck.limits import MOST_DIMENSIONS, MOST_OBJECTS_AT_ONCE, require_within
+from stck.limits import MAX_DIMENSIONS, MAX_OBJECTS_AT_ONCE, require_within
 from stck.trajectories.geography import is_in_degrees
 from stck.trajectories.layout import Labels, Layout
 
@@ -50,7 +50,7 @@ def assemble(
     require_within(
         "coordinates in a position",
         rows.positions.shape[1],
-        MOST_DIMENSIONS,
+        MAX_DIMENSIONS,
         "an array is (frames, dims), so transpose it, or reduce them",
     )
     rows, absent = _without_absent(rows, ids)
@@ -66,7 +66,7 @@ def assemble(
         require_within(
             "objects in one snapshot",
             np.diff(row_offsets).max(initial=0),
-            MOST_OBJECTS_AT_ONCE,
+            MAX_OBJECTS_AT_ONCE,
             "check id= and time=",
         )
         rows, absent = _tell_namesakes_apart(rows, absent, row_offsets)

@@ -15,11 +15,11 @@ from stck.viz.scene import Scene, spread
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MOST_BEHIND = 1000
+MAX_BEHIND = 1000
 
 
 def _draw_behind(ax: "Axes", scene: Scene, tracks: Trajectories) -> None:
-    layout = tracks[spread(np.arange(len(tracks)), MOST_BEHIND)].layout
+    layout = tracks[spread(np.arange(len(tracks)), MAX_BEHIND)].layout
     drawn = scene.lines(layout).points
     draw_lines(ax, drawn, FAINT, linewidths=0.6, alpha=min(0.5, 3 / len(drawn) ** 0.4), zorder=2)
 

@@ -25,7 +25,7 @@ from stck.viz.scene import Scene, spread
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MOST_MEMBERS, MOST_PIXELS = 1500, 1500
+MAX_MEMBERS, MAX_PIXELS = 1500, 1500
 
 
 def clusters(
@@ -46,7 +46,7 @@ def clusters(
     scene = Scene.of(found.tracks, pitch=pitch)
     ax = open_scene(ax, scene, extra_height=1.9 * lengths)
     if members:
-        chosen = spread(np.arange(len(found.tracks)), MOST_MEMBERS)
+        chosen = spread(np.arange(len(found.tracks)), MAX_MEMBERS)
         layout = found.tracks[chosen].layout
         drawn = scene.lines(layout)
         colours = [cluster_colour(label) for label in found.labels[chosen][drawn.tracks]]
@@ -99,7 +99,7 @@ def gram(matrix: Any, labels: Any = None, *, ax: "Axes | None" = None) -> "Axes"
         if labels.shape != (len(values),):
             raise StckError(f"labels must hold one for each of the matrix's {len(values)} rows.")
         order = np.argsort(labels, kind="stable")
-    shown, size = spread(order, MOST_PIXELS), len(values)
+    shown, size = spread(order, MAX_PIXELS), len(values)
     ax = open_axes(ax, (6.8, 5.8))
     image = ax.imshow(values[np.ix_(shown, shown)], cmap="Blues", extent=(0, size, size, 0))
     ax.figure.colorbar(image, ax=ax, shrink=0.85).outline.set_visible(False)

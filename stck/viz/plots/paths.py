@@ -14,7 +14,7 @@ from stck.viz.scene import Scene
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MOST_WITH_ENDS, MOST_IN_LEGEND = 300, 24
+MAX_WITH_ENDS, MAX_IN_LEGEND = 300, 24
 
 
 def trajectories(
@@ -47,10 +47,10 @@ def trajectories(
     style = {"linewidths": max(1.6 / crowding**0.25, 0.5), "alpha": max(0.9 / crowding**0.3, 0.15)}
     draw_lines(ax, drawn.points, colours, zorder=3, **style)
     is_marked = np.array(
-        [len(line) == 1 or len(drawn.points) <= MOST_WITH_ENDS for line in drawn.points]
+        [len(line) == 1 or len(drawn.points) <= MAX_WITH_ENDS for line in drawn.points]
     )
     marked = [drawn.points[index] for index in np.flatnonzero(is_marked)]
     draw_ends(ax, marked, colours[is_marked], max(4.5 / crowding**0.25, 2))
-    if 1 < len(key) <= MOST_IN_LEGEND:
+    if 1 < len(key) <= MAX_IN_LEGEND:
         draw_legend(ax, list(key.items()))
     return ax

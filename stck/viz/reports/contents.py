@@ -16,8 +16,8 @@ from stck.viz.reports import words
 from stck.viz.reports.stage import Stage, kind_of
 from stck.viz.scene import Scene, spread
 
-MOST_LISTED, MOST_ALARM_CARDS = 2000, 48
-MOST_BEHIND, POINTS_BEHIND, N_BINS = 40, 40, 16
+MAX_LISTED, MAX_ALARM_CARDS = 2000, 48
+MAX_BEHIND, POINTS_BEHIND, N_BINS = 40, 40, 16
 
 
 def _shared(tracks: Trajectories, stage: Stage) -> dict[str, Any]:
@@ -52,7 +52,7 @@ def cluster_page(model: Any, X: Any) -> dict[str, Any]:
     medoid_clips, sketches = stage.add_clips(medoids, always=True), stage.sketches(medoids)
     # If not all can be played, each cluster gets its turn.
     turns = pd.Series(labels).groupby(labels).cumcount().to_numpy()
-    listed = np.argsort(turns, kind="stable")[: np.count_nonzero(turns < MOST_LISTED)]
+    listed = np.argsort(turns, kind="stable")[: np.count_nonzero(turns < MAX_LISTED)]
     clips = dict(zip(listed.tolist(), stage.add_clips(tracks[listed]), strict=True))
     durations, unit = lengths_of(tracks)
     longest = float(np.quantile(durations, 0.98)) or 1.0
@@ -61,13 +61,13 @@ def cluster_page(model: Any, X: Any) -> dict[str, Any]:
     cards: list[dict[str, Any]] = []
     for label in [*range(len(medoids)), *[-1] * bool((labels < 0).any())]:
         members = np.flatnonzero(labels == label)
-        rows = table.iloc[members[:MOST_LISTED]]
+        rows = table.iloc[members[:MAX_LISTED]]
         card = {
             "label": label,
             "colour": cluster_colour(label),
             "size": len(members),
             "share": len(members) / len(tracks),
-            "behind": _behind(stage, tracks, members, MOST_BEHIND),
+            "behind": _behind(stage, tracks, members, MAX_BEHIND),
             "bars": _histogram(durations[members], longest),
             "median": words.number(np.median(durations[members])) if len(members) else "",
             "endings": words.endings(table.iloc[members]),
@@ -119,9 +119,9 @@ def _medoid_captions(tracks: Trajectories, table: pd.DataFrame, medoids: Traject
 
 def anomaly_page(detector: Any, X: Any) -> dict[str, Any]:
     tracks, training, alarms, nearest, n_expected = found = alarms_of(detector, X)
-    listed = alarms.head(MOST_LISTED).reset_index(names="index")
+    listed = alarms.head(MAX_LISTED).reset_index(names="index")
     strange = tracks[listed["index"].to_numpy()]
-    shown, beside = strange[:MOST_ALARM_CARDS], training[nearest[:MOST_ALARM_CARDS]]
+    shown, beside = strange[:MAX_ALARM_CARDS], training[nearest[:MAX_ALARM_CARDS]]
     stage = Stage(Scene.of(training, *[shown] * bool(len(shown))))
     listed["when"] = words.as_times(listed["t"]) if "t" in listed else ""
     rows = listed.to_dict("records")
@@ -149,7 +149,7 @@ def anomaly_page(detector: Any, X: Any) -> dict[str, Any]:
         "n_training": len(training),
         "n_alarms": len(alarms),
         "n_expected": f"{n_expected:,.0f}" if n_expected >= 10 else f"{n_expected:.1f}",
-        "behind": _behind(stage, training, np.arange(len(training)), 10 * MOST_BEHIND),
+        "behind": _behind(stage, training, np.arange(len(training)), 10 * MAX_BEHIND),
         "cards": cards,
         "rows": rows,
     }

@@ -13,7 +13,7 @@ from stck.viz.colours import group_rank
 from stck.viz.scene import Scene, spread
 
 WIDTH = 1000
-MOST_POINTS, MOST_FRAMES = 120, 150
+MAX_POINTS, MAX_FRAMES = 120, 150
 # The positions that one page may hold for playing: about 10 MB.
 BUDGET = 1_000_000
 
@@ -57,7 +57,7 @@ class Stage:
         ]
         return {"path": self._path(outlines), "radius": round(9.15 * self._scale[0])}
 
-    def sketches(self, tracks: Trajectories, most_points: int = MOST_POINTS) -> list[Sketch]:
+    def sketches(self, tracks: Trajectories, most_points: int = MAX_POINTS) -> list[Sketch]:
         if not len(tracks):
             return []
         drawn = self.scene.lines(tracks.layout)
@@ -78,7 +78,7 @@ class Stage:
 
     def add_clips(self, tracks: Trajectories, always: bool = False) -> list[int | None]:
         """Make the trajectories playable while there is room, and return their clips' numbers."""
-        costs = np.cumsum(tracks.layout.n_rows * np.minimum(MOST_FRAMES / tracks.lengths, 1))
+        costs = np.cumsum(tracks.layout.n_rows * np.minimum(MAX_FRAMES / tracks.lengths, 1))
         count = len(tracks) if always else int(np.searchsorted(costs, self._room, "right"))
         first, layout = len(self.clips), tracks[:count].layout
         if count:
@@ -91,7 +91,7 @@ class Stage:
 
 def _frames(layout: Layout, track: int, points: Ints) -> dict[str, Any]:
     """The times, each frame's flat list of object, x and y, and each object's group."""
-    snapshots = spread(np.arange(*layout.offsets[track : track + 2]), MOST_FRAMES)
+    snapshots = spread(np.arange(*layout.offsets[track : track + 2]), MAX_FRAMES)
     starts, stops = layout.row_offsets[snapshots], layout.row_offsets[snapshots + 1]
     rows = slice(starts[0], stops[-1])
     # Numbers in place of names: the page needs no more.

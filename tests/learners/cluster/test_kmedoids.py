@@ -127,7 +127,7 @@ def test_what_cannot_be_clustered_is_explained(model, data, message):
 def test_screening_chooses_what_all_starts_would(monkeypatch):
     matrix = stck.distances(stck.datasets.make_traffic(300, random_state=0)[0])
     thorough = stck.KMedoids(metric="precomputed").fit(matrix)
-    monkeypatch.setattr("stck.learners.cluster.choose_k.MOST_UNSCREENED", 0)
+    monkeypatch.setattr("stck.learners.cluster.choose_k.MAX_UNSCREENED", 0)
     screened = stck.KMedoids(metric="precomputed").fit(matrix)
     assert (screened.labels_ == thorough.labels_).all()
     assert max(screened.scores_.values()) == max(thorough.scores_.values())

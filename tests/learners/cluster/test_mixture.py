@@ -62,7 +62,7 @@ def test_too_many_clusters_are_refused():
 
 def test_clusters_that_stay_empty_are_dropped_with_a_warning():
     plays, _ = stck.datasets.make_circular(noise=0.05, random_state=0)
-    with pytest.warns(stck.StckWarning, match=r"support only \d of the 4"):
+    with pytest.warns(stck.StckWarning, match=r"Only \d of the 4 clusters have members"):
         model = MultinomialMixture(4).fit(plays)
     assert np.unique(model.labels_).tolist() == list(range(model.n_clusters_))
     assert (model.predict(plays) == model.labels_).all()

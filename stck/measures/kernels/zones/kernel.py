@@ -8,9 +8,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from stck.arrays import Floats, Ints, Mask, offsets_of
 from stck.engine.alignment.recurrence import ALL_PATHS, QUICK_PATHS
-from stck.engine.scheduling.sources import Filler
+from stck.engine.scheduling.sources import Values
 from stck.errors import StckError, is_auto, require_choice, require_count
-from stck.limits import MOST_ZONES
+from stck.limits import MAX_ZONES
 from stck.measures.base import Kernel, require_single_objects
 from stck.measures.computing import Request
 from stck.measures.kernels.gak import global_alignment
@@ -95,9 +95,9 @@ class ZoneKernel(Kernel):
         wanted = (
             AUTO_ZONES
             if is_auto(self.n_zones)
-            else require_count("n_zones", self.n_zones, most=MOST_ZONES)
+            else require_count("n_zones", self.n_zones, most=MAX_ZONES)
         )
-        self.partition_ = partition(snapshots.tame_axes, wanted)
+        self.partition_ = partition(snapshots.inlier_axes, wanted)
         self.n_zones_, self.sigma_ = len(self.partition_.sizes), 2 * self.partition_.spacing()
         if self.n_zones_ < wanted and not is_auto(self.n_zones):
             raise StckError(
@@ -105,7 +105,7 @@ class ZoneKernel(Kernel):
                 "lower n_zones."
             )
         if self.speed_shape:
-            speeds = np.linalg.norm(self._spell(snapshots, snapshots.is_tame)[1], axis=0)
+            speeds = np.linalg.norm(self._spell(snapshots, snapshots.is_inlier)[1], axis=0)
             self.speed_sigma_ = float(np.median(speeds[speeds > 0])) if speeds.any() else 1.0
 
     def _spell(self, snapshots: Snapshots, keep: Mask | None = None) -> tuple[Strings, Floats]:
@@ -120,7 +120,7 @@ class ZoneKernel(Kernel):
             return strings, velocities(points, times, strings)
         return strings, np.empty((0, len(strings.symbols)))
 
-    def _pack(self, snapshots: Snapshots, request: Request) -> Filler:
+    def _pack(self, snapshots: Snapshots, request: Request) -> Values:
         strings, motion = self._spell(snapshots)
         if self.speed_shape:
             motion = motion / (HALVING_SIGMAS * self.speed_sigma_)
@@ -129,5 +129,5 @@ class ZoneKernel(Kernel):
         fields = np.vstack([by_zone[:, strings.symbols], motion])
         # The quick sum cannot vouch for a 0, which is what most pairs score without centroids.
         recurrence = QUICK_PATHS if self.zones == "centroid" else ALL_PATHS
-        raw = global_alignment(local, fields, strings.offsets, self.band, request, recurrence)
-        return LogKernelValues(raw, request.as_distance)
+        loop = global_alignment(local, fields, strings.offsets, self.band, request, recurrence)
+        return LogKernelValues(loop, request.as_distance)

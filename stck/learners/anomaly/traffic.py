@@ -17,14 +17,14 @@ WAITING = 0.75
 MOMENT = 0.05
 # However regular the training set, an alarm takes about this much: more than rounding in place, a
 # tenth more or less in duration, and a stop that is twice as long.
-LEAST_OFFSET, LEAST_DURATION, LEAST_STOP = 1e-6, 0.1, 0.7
+MIN_OFFSET, MIN_DURATION, MIN_STOP = 1e-6, 0.1, 0.7
 
 
-class Motion(NamedTuple):
+class Deviations(NamedTuple):
     """For each track, against its peers. Lengths and times are in the data's units."""
 
     lane: Floats  # the mean distance from the best-matching paths
-    reach: Floats  # the greatest distance from them
+    max_offset: Floats  # the greatest distance from them
     farthest: Floats  # the greatest distance from the paths that best match the track's two ends
     farthest_row: Ints
     detour: Floats  # how much farther that is than the ends are
@@ -38,7 +38,7 @@ class Motion(NamedTuple):
     beyond_stops: Floats  # the logarithm of their ratio
 
     def measurements(self) -> list[Floats]:
-        return [self.lane, self.reach, self.detour, self.beyond_durations, self.beyond_stops]
+        return [self.lane, self.max_offset, self.detour, self.beyond_durations, self.beyond_stops]
 
 
 def _tracks(snapshots: Snapshots) -> tuple[Floats, Floats, Ints]:
@@ -52,14 +52,14 @@ class Traffic:
         self.layout = layout
         self._schema, snapshots = fit_schema(layout, "frames")
         self._radius = STOP_RADIUS * snapshots.auto_sigma
-        self.floors = [LEAST_OFFSET * snapshots.auto_sigma] * 3 + [LEAST_DURATION, LEAST_STOP]
+        self.floors = [MIN_OFFSET * snapshots.auto_sigma] * 3 + [MIN_DURATION, MIN_STOP]
         self._tracks = points, _, offsets = _tracks(snapshots)
         self._paths, self._durations = index_paths(points, offsets), snapshots.clock.durations
         self._stops, _ = longest_stops(*self._tracks, self._radius)
         lasting = self._durations[self._durations > 0]
         self._moment = MOMENT * float(np.median(lasting)) if len(lasting) else 1.0
 
-    def compare(self, layout: Layout, peers: Ints, n_best: int) -> Motion:
+    def compare(self, layout: Layout, peers: Ints, n_best: int) -> Deviations:
         """Each distance is a mean over the `n_best` peers that match best."""
         snapshots = self._schema.conform(layout)
         points, times, offsets = _tracks(snapshots)
@@ -72,9 +72,9 @@ class Traffic:
         usual_stop = np.minimum(
             np.quantile(stays, WAITING, axis=1), np.median(self._stops[peers], axis=1)
         )
-        return Motion(
+        return Deviations(
             lane=np.sort(gaps.mean)[:, :n_best].mean(axis=1),
-            reach=np.sort(gaps.farthest)[:, :n_best].mean(axis=1),
+            max_offset=np.sort(gaps.farthest)[:, :n_best].mean(axis=1),
             farthest=farthest,
             farthest_row=gaps.farthest_row[best][:, 0],
             detour=farthest - at_ends,

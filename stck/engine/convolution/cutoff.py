@@ -12,7 +12,7 @@ from stck.engine.simd.formula import Formula
 from stck.engine.simd.lanes import max_lanes, min_lanes, where, zero_like
 
 # With fewer rows than this, looking costs more than it could save.
-LEAST_ROWS = 32
+MIN_ROWS = 32
 # Rounding never decides whether a pair counts.
 MARGIN = 1 + 1e-3
 
@@ -29,26 +29,26 @@ def _first_above(time_fields: Floats, start: int, stop: int, time: float) -> int
 
 
 def rows_in_time(temporal: Formula) -> Function:
-    """The compiled (time_fields, start, stop, s) -> the run of those rows that times `s` reach."""
-    reach = temporal.reach * MARGIN
+    """The compiled (time_fields, start, stop, s) -> the run of those rows near the times `s`."""
+    cutoff = temporal.cutoff * MARGIN
 
     def every_row(time_fields: Floats, start: int, stop: int, s: Any) -> tuple[int, int]:
         return start, stop
 
     def near_rows(time_fields: Floats, start: int, stop: int, s: Any) -> tuple[int, int]:
-        if stop - start < LEAST_ROWS:
+        if stop - start < MIN_ROWS:
             return start, stop
         return (
-            _first_above(time_fields, start, stop, min_lanes(s[0]) - reach),
-            _first_above(time_fields, start, stop, max_lanes(s[0]) + reach),
+            _first_above(time_fields, start, stop, min_lanes(s[0]) - cutoff),
+            _first_above(time_fields, start, stop, max_lanes(s[0]) + cutoff),
         )
 
-    return borrowing(every_row if reach == math.inf else near_rows)
+    return borrowing(every_row if cutoff == math.inf else near_rows)
 
 
 def boxes_of(spatial: Formula, fields: Floats, offsets: Ints) -> Floats:
-    """Each trajectory's lowest and highest fields in turn; none if all lie within reach."""
-    if spatial.reach < math.inf and np.hypot.reduce(np.ptp(fields, 2), 1).max() > spatial.reach:
+    """Each trajectory's lowest and highest fields in turn; none if all lie within the cutoff."""
+    if spatial.cutoff < math.inf and np.hypot.reduce(np.ptp(fields, 2), 1).max() > spatial.cutoff:
         used = fields[..., : offsets[-1]]
         sides = [end.reduceat(used, offsets[:-1], axis=2) for end in (np.minimum, np.maximum)]
         return np.stack(sides, axis=3).reshape(*fields.shape[:2], -1)
@@ -56,8 +56,8 @@ def boxes_of(spatial: Formula, fields: Floats, offsets: Ints) -> Floats:
 
 
 def lanes_in_space(spatial: Formula, real: type) -> Function:
-    """The compiled (boxes, group, row, b, weight) -> weight, 0 where out of reach; any within."""
-    squared_reach, side = (spatial.reach * MARGIN) ** 2, viewer(None, 1, real)
+    """The compiled (boxes, group, row, b, weight) -> weight, 0 where past the cutoff; any near."""
+    squared_cutoff, side = (spatial.cutoff * MARGIN) ** 2, viewer(None, 1, real)
 
     def every_lane(boxes: Floats, group: int, row: int, b: Any, weight: Any) -> tuple[Any, bool]:
         return weight, True
@@ -71,6 +71,6 @@ def lanes_in_space(spatial: Formula, real: type) -> Function:
             gap = b[axis] - min(max(b[axis], low[axis]), high[axis])
             square += gap * gap
         # Each lane decides for itself, so that no sum depends on the lanes beside it.
-        return where(squared_reach < square, 0.0, weight), min_lanes(square) <= squared_reach
+        return where(squared_cutoff < square, 0.0, weight), min_lanes(square) <= squared_cutoff
 
-    return borrowing(every_lane if squared_reach == math.inf else near_lanes)
+    return borrowing(every_lane if squared_cutoff == math.inf else near_lanes)
