@@ -1,6 +1,6 @@
 """`read`: from paths to trajectories."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stck.errors import StckError, naming
+from stck.errors import naming
 from stck.io.cells import ColumnsInUse
 from stck.io.paths import Paths, find_files, short_names
 from stck.io.tables import read_tables
-from stck.persistence.saving import SUFFIX, load
 from stck.trajectories import Trajectories, concat
 from stck.trajectories.parsing.columns import Position, find_roles
+
+# By suffix, the readers of files that are no tables. `persistence` adds that of saved files.
+PACKED_FORMATS: dict[str, Callable[[Path], Trajectories]] = {}
 
 
 def read(
@@ -63,8 +65,8 @@ def read(
     files, parts, tables = find_files(path), {}, []
     for file, name in zip(files, short_names(files), strict=True):
         with naming(file):
-            if file.suffix.lower() == SUFFIX:
-                parts[name] = _load_trajectories(file), True
+            if open_packed := PACKED_FORMATS.get(file.suffix.lower()):
+                parts[name] = open_packed(file), True
                 continue
             for sheet, table in read_tables(file, find_columns, encoding):
                 if merge:
@@ -76,12 +78,6 @@ def read(
         with naming(files[0] if len(files) == 1 else "The merged files"):
             parts["merged"] = pack(pd.concat(tables))
     return _joined(parts)
-
-
-def _load_trajectories(file: Path) -> Trajectories:
-    if not isinstance(found := load(file), Trajectories):
-        raise StckError(f"This holds a {type(found).__name__}, and not trajectories.")
-    return found
 
 
 def _joined(parts: dict[str, tuple[Trajectories, bool]]) -> Trajectories:

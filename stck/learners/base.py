@@ -1,19 +1,20 @@
 """What every learner shares: getting distances to its training set, or to a sample of it."""
 
 from collections.abc import Iterator
-from typing import Any, ClassVar, Literal
+from copy import copy
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import InputTags, check_random_state
 
 from stck.arrays import Ints
-from stck.engine.scheduling.nearest import Neighbours
-from stck.engine.simd.compiler import announcing_compilation
+from stck.engine.scheduling import Neighbours, Progress
+from stck.engine.simd import announcing_compilation
 from stck.errors import require_count
 from stck.learners.matrix import as_distances, as_matrix, kernel_distances, nearest_in, row_blocks
-from stck.measures.base import Measure, Runner, fitted
-from stck.measures.computing import compute_matrix, compute_nearest, in_parts
+from stck.measures.base import Estimator, Measure, fitted
+from stck.measures.computing import Execution, compute_matrix, compute_nearest, in_parts
 from stck.measures.kernels.stck import STCK
 from stck.measures.matrices import as_measure
 from stck.memory import require_memory
@@ -40,6 +41,26 @@ def draw_sample(data: Data, max_samples: int | None, random_state: Any) -> Ints 
 
 def taken(data: Data, sample: Ints | None) -> Data:
     return data if sample is None else data[sample]
+
+
+class Runner(Estimator):
+    """An estimator that computes matrices. Clones share a Dask client; pickles drop it."""
+
+    n_jobs: int | None
+    progress: Progress
+    backend: Any
+
+    def _running(self) -> Execution:
+        return Execution(self.n_jobs, self.progress, self.backend)
+
+    def __sklearn_clone__(self) -> Self:
+        twin = super(Runner, copy(self)).__sklearn_clone__()
+        twin.backend = self.backend
+        return twin
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        return state if isinstance(self.backend, str) else state | {"backend": "cpu"}
 
 
 class Learner(Runner):

@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.utils import check_random_state
 
 from stck.arrays import Floats, Ints
-from stck.engine.scheduling.scheduler import Progress
+from stck.engine.scheduling import Progress
 from stck.errors import StckError, listing, require_count
 from stck.learners.base import draw_sample, taken
 from stck.learners.cluster import KMedoids

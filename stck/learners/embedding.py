@@ -10,15 +10,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from stck.arrays import Floats, Ints
 from stck.engine.backends import SINGLE, is_single_precision
-from stck.engine.scheduling.remote import is_cluster
-from stck.engine.scheduling.scheduler import Progress, progress_bar
-from stck.engine.scheduling.sources import Source
-from stck.engine.scheduling.tiles import Tile
+from stck.engine.scheduling import Progress, Source, Tile, is_cluster, progress_bar
 from stck.errors import require_count
-from stck.measures.base import Kernel, Runner, fitted
+from stck.learners.base import Runner
+from stck.measures.base import fitted
 from stck.measures.computing import Execution, compute_matrix, in_parts, open_source
 from stck.measures.kernels.stck import STCK
 from stck.measures.matrices import as_measure, require_true_kernel
+from stck.measures.transformers import Kernel
 from stck.measures.values import own_values
 from stck.memory import require_memory
 from stck.trajectories import as_trajectories

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from stck.arrays import Floats, Ints
-from stck.engine.scheduling.nearest import Nearest, Neighbours
+from stck.engine.scheduling import Nearest, Neighbours
 from stck.errors import StckError
 
 BLOCK_ENTRIES = 2**20

@@ -1,18 +1,16 @@
-"""What every kernel and distance on trajectories shares: fitting, and filling a matrix."""
+"""What every kernel and distance on trajectories shares: fitting, and packing for the engine."""
 
 from abc import ABC, abstractmethod
 from copy import copy
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin, clone
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import BaseEstimator, clone
 
 from stck.arrays import Floats
-from stck.engine.scheduling.scheduler import Progress
-from stck.engine.scheduling.sources import Values
+from stck.engine.backends import Backend
+from stck.engine.scheduling import Values
 from stck.errors import StckError
-from stck.measures.computing import Execution, Request, compute_matrix
 from stck.trajectories import Trajectories, as_trajectories
 from stck.trajectories.schema import fit_schema
 from stck.trajectories.snapshots import Snapshots
@@ -44,28 +42,16 @@ class Estimator(BaseEstimator):
         return self
 
 
-class Runner(Estimator):
-    """An estimator that computes matrices. Clones share a Dask client; pickles drop it."""
+class Request(NamedTuple):
+    """The matrix that trajectories are packed for."""
 
-    n_jobs: int | None
-    progress: Progress
-    backend: Any
-
-    def _running(self) -> Execution:
-        return Execution(self.n_jobs, self.progress, self.backend)
-
-    def __sklearn_clone__(self) -> Self:
-        twin = super(Runner, copy(self)).__sklearn_clone__()
-        twin.backend = self.backend
-        return twin
-
-    def __getstate__(self) -> dict[str, Any]:
-        state = super().__getstate__()
-        return state if isinstance(self.backend, str) else state | {"backend": "cpu"}
+    as_distance: bool
+    n_rows: int  # if fewer than the packed trajectories, the rest are the columns
+    backend: Backend
 
 
-class Measure(TransformerMixin, Estimator, ABC):
-    """A scikit-learn transformer from trajectories to their values with the training set."""
+class Measure(Estimator, ABC):
+    """A way to compare two trajectories, which freezes its widths at fit."""
 
     sampling = "frames"
 
@@ -92,15 +78,6 @@ class Measure(TransformerMixin, Estimator, ABC):
         self._learn(as_trajectories(X))
         return self
 
-    def transform(self, X: Any) -> np.ndarray:
-        """The (len(X), training trajectories) matrix."""
-        check_is_fitted(self)
-        return compute_matrix(self, X, self.trajectories_)
-
-    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
-        """The training set's own matrix."""
-        return self.fit(X).transform(self.trajectories_)
-
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "trajectories_")
 
@@ -111,16 +88,6 @@ class Measure(TransformerMixin, Estimator, ABC):
         self._fit(snapshots)
         self.trajectories_ = trajectories
         return snapshots
-
-
-class Kernel(Measure):
-    """A similarity. It has a distance of its own, too."""
-
-
-class Distance(Measure):
-    """A measure that is 0 for equal trajectories, and is no kernel."""
-
-    positive_semidefinite, shift_invariant = False, True
 
 
 SomeMeasure = TypeVar("SomeMeasure", bound=Measure)

@@ -5,41 +5,40 @@ from contextlib import contextmanager
 from copy import copy
 from functools import partial
 from hashlib import sha256
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import DTypeLike
 from sklearn.base import clone
 
-from stck.engine.backends import Backend, is_single_precision, open_backend
-from stck.engine.scheduling.nearest import Nearest, Neighbours
-from stck.engine.scheduling.output import Out, open_matrix
-from stck.engine.scheduling.remote import RemoteSource, connected, is_cluster
-from stck.engine.scheduling.scheduler import Progress, walk
-from stck.engine.scheduling.sources import Remembered, Source
-from stck.engine.scheduling.tiles import Side, runs_of
-from stck.engine.scheduling.workers import Workers
-from stck.engine.simd.compiler import announcing_compilation
+from stck.engine.backends import is_single_precision, open_backend
+from stck.engine.scheduling import (
+    Nearest,
+    Neighbours,
+    Out,
+    Progress,
+    Remembered,
+    RemoteSource,
+    Side,
+    Source,
+    Workers,
+    connected,
+    is_cluster,
+    open_matrix,
+    runs_of,
+    walk,
+)
+from stck.engine.simd import announcing_compilation
+from stck.measures.base import Measure, Request
 from stck.trajectories import Trajectories, as_trajectories
 from stck.trajectories.schema import Schema
 from stck.trajectories.snapshots import Snapshots
-
-if TYPE_CHECKING:
-    from stck.measures.base import Measure
 
 PART_ENTRIES, PART_POSITIONS = 2**25, 2**22
 _TRAINING_SETS: WeakKeyDictionary[Schema, tuple[Snapshots, dict[str, Remembered]]] = (
     WeakKeyDictionary()
 )
-
-
-class Request(NamedTuple):
-    """The matrix that trajectories are packed for."""
-
-    as_distance: bool
-    n_rows: int  # if fewer than the packed trajectories, the rest are the columns
-    backend: Backend
 
 
 class Execution(NamedTuple):
@@ -62,7 +61,7 @@ def in_parts(data: Trajectories, n_columns: int) -> Iterator[tuple[slice, Trajec
         yield rows, data if rows.stop - rows.start == len(data) else data[rows]
 
 
-def _training_set(kernel: "Measure", request: Request) -> tuple[Snapshots, Remembered]:
+def _training_set(kernel: Measure, request: Request) -> tuple[Snapshots, Remembered]:
     """Kept from one query to the next, for as long as the fit lasts."""
     if (schema := kernel.schema_) not in _TRAINING_SETS:
         _TRAINING_SETS[schema] = schema.conform(kernel.trajectories_.layout), {}
@@ -71,7 +70,7 @@ def _training_set(kernel: "Measure", request: Request) -> tuple[Snapshots, Remem
     return snapshots, by_settings.setdefault(settings, Remembered(len(kernel.trajectories_)))
 
 
-def _parameters(kernel: "Measure") -> dict[str, str]:
+def _parameters(kernel: Measure) -> dict[str, str]:
     return {
         name: type(value).__qualname__ if hasattr(value, "get_params") else repr(value)
         for name, value in kernel.get_params().items()
@@ -80,7 +79,7 @@ def _parameters(kernel: "Measure") -> dict[str, str]:
 
 @contextmanager
 def open_source(
-    kernel: "Measure", sets: list[Trajectories], as_distance: bool, execution: Execution
+    kernel: Measure, sets: list[Trajectories], as_distance: bool, execution: Execution
 ) -> Iterator[Source]:
     is_remote, workers = is_cluster(execution.backend), Workers(execution.n_jobs)
     request = Request(
@@ -108,7 +107,7 @@ def open_source(
             yield source
 
 
-def _digest(kernel: "Measure", sets: list[Trajectories], *options: object) -> bytes:
+def _digest(kernel: Measure, sets: list[Trajectories], *options: object) -> bytes:
     """Of all that decides the values. What a fit finds follows from its data and parameters."""
     parameters = _parameters(kernel)
     training = kernel.trajectories_ if kernel.__sklearn_is_fitted__() else sets[-1]
@@ -118,7 +117,7 @@ def _digest(kernel: "Measure", sets: list[Trajectories], *options: object) -> by
 
 
 def compute_matrix(
-    kernel: "Measure",
+    kernel: Measure,
     X: Any,
     Y: Any = None,
     execution: Execution = Execution(),
@@ -138,7 +137,7 @@ def compute_matrix(
 
 
 def compute_nearest(
-    kernel: "Measure", X: Any, Y: Any, count: int, execution: Execution
+    kernel: Measure, X: Any, Y: Any, count: int, execution: Execution
 ) -> Neighbours:
     """Each of X's nearest in Y; or if that is None, its nearest others in X."""
     sets = as_sets(X, Y)

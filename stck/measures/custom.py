@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from stck.arrays import Floats
-from stck.engine.simd.formula import Formula, user_formula
+from stck.engine.simd import Formula, user_formula
 from stck.errors import StckError
 
 

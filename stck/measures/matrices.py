@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from stck.engine.scheduling.output import Out
-from stck.engine.scheduling.scheduler import Progress
+from stck.engine.scheduling import Out, Progress
 from stck.errors import StckError
-from stck.measures.base import Distance, Kernel, Measure
+from stck.measures.base import Measure
 from stck.measures.computing import Execution, compute_matrix
 from stck.measures.kernels.stck import STCK
+from stck.measures.transformers import Distance, Kernel
 
 
 def as_measure(name: str, measure: object) -> Measure:

@@ -7,9 +7,7 @@ from typing import Any, ClassVar
 from sklearn.base import BaseEstimator
 
 from stck.arrays import Floats
-from stck.engine.simd.formula import Formula
-from stck.engine.simd.lane_math import LOG2_E
-from stck.engine.simd.lanes import where
+from stck.engine.simd import LOG2_E, Formula, where
 from stck.errors import require_positive
 from stck.measures.custom import custom_formula
 

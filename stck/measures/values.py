@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from stck.arrays import Floats
-from stck.engine.convolution.compression import Compressed
-from stck.engine.scheduling.sources import PairLoop, Source
-from stck.engine.scheduling.tiles import Tile
+from stck.engine.convolution import Compressed
+from stck.engine.scheduling import PairLoop, Source, Tile
 from stck.errors import StckError, listing
 
 # A squared distance below this share of k(P, P) + k(Q, Q) is rounding error, and becomes 0.

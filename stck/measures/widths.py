@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from stck.arrays import Floats
-from stck.engine.simd.compiler import compiled
+from stck.engine.simd import compiled
 
 # A Fibonacci lattice of this many pairs covers the square of all pairs more evenly than chance.
 N_PAIRS, PARTNER_STEP = 317_811, 196_418

@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from stck import spatial, temporal
-from stck.engine.scheduling.remote import is_cluster
+from stck.engine.scheduling import is_cluster
 from stck.errors import StckError
 from stck.learners.anomaly import AnomalyDetector
 from stck.learners.anomaly.calibration import Scale
@@ -21,6 +20,7 @@ from stck.learners.cluster.splitting import Division
 from stck.learners.comparison import Comparison
 from stck.learners.embedding import Embedding
 from stck.learners.search.neighbours import NearestNeighbors
+from stck.measures import spatial, temporal
 from stck.measures.distances.dtw import DTW
 from stck.measures.distances.hausdorff import Hausdorff
 from stck.measures.kernels.gak import GAK

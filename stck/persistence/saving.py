@@ -12,9 +12,11 @@ from typing import Any
 import numpy as np
 
 from stck.errors import StckError
+from stck.io.reading import PACKED_FORMATS
 from stck.memory import require_memory
 from stck.persistence.encoding import Decoder, Encoder
 from stck.persistence.kinds import require_storable
+from stck.trajectories import Trajectories
 from stck.writing import whole_or_nothing
 
 SUFFIX, FORMAT, VERSION = ".stck", "stck", 1
@@ -88,3 +90,12 @@ def _check_version(manifest: dict[str, Any]) -> None:
             f"This is in the later format {manifest['version']}, and this stck reads up to "
             f"{VERSION}; upgrade it."
         )
+
+
+def _load_trajectories(file: Path) -> Trajectories:
+    if not isinstance(found := load(file), Trajectories):
+        raise StckError(f"This holds a {type(found).__name__}, and not trajectories.")
+    return found
+
+
+PACKED_FORMATS[SUFFIX] = _load_trajectories

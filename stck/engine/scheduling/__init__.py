@@ -1,1 +1,30 @@
 """Tiles, threads, and where a matrix goes."""
+
+from stck.engine.scheduling.nearest import Nearest, Neighbours
+from stck.engine.scheduling.output import Out, open_matrix
+from stck.engine.scheduling.remote import RemoteSource, connected, is_cluster
+from stck.engine.scheduling.scheduler import Progress, progress_bar, walk
+from stck.engine.scheduling.sources import PairLoop, Remembered, Source, Values
+from stck.engine.scheduling.tiles import Side, Tile, runs_of
+from stck.engine.scheduling.workers import Workers
+
+__all__ = [
+    "Nearest",
+    "Neighbours",
+    "Out",
+    "PairLoop",
+    "Progress",
+    "Remembered",
+    "RemoteSource",
+    "Side",
+    "Source",
+    "Tile",
+    "Values",
+    "Workers",
+    "connected",
+    "is_cluster",
+    "open_matrix",
+    "progress_bar",
+    "runs_of",
+    "walk",
+]

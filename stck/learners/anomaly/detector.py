@@ -9,8 +9,7 @@ from sklearn.base import OutlierMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
 from stck.arrays import Floats, Ints, Mask
-from stck.engine.scheduling.nearest import Neighbours
-from stck.engine.scheduling.scheduler import Progress
+from stck.engine.scheduling import Neighbours, Progress
 from stck.errors import StckError, is_auto, require_choice, require_count, require_positive
 from stck.learners.anomaly import calibration
 from stck.learners.anomaly.reasons import reasons

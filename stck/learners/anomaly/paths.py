@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stck.arrays import Floats, Ints, offsets_of, owners, ranges
-from stck.engine.simd.compiler import compiled, inline
+from stck.engine.simd import compiled, inline
 
 # Points handled in one compiled call, which bounds the wait for Ctrl-C.
 CHUNK = 2**13

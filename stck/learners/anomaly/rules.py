@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stck.arrays import Floats
-from stck.engine.scheduling.nearest import Neighbours
+from stck.engine.scheduling import Neighbours
 from stck.errors import StckWarning
 from stck.learners.anomaly.calibration import fit_scale, threshold
 from stck.learners.anomaly.traffic import Deviations, Traffic

@@ -3,7 +3,7 @@
 import numpy as np
 
 from stck.arrays import Floats, Ints
-from stck.engine.simd.compiler import compiled, inline
+from stck.engine.simd import compiled, inline
 
 # Of stays that only rounding tells apart, the first counts.
 CLEARLY = 1 + 1e-4

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from stck.arrays import Floats, Ints
-from stck.engine.scheduling.scheduler import Progress
+from stck.engine.scheduling import Progress
 from stck.errors import StckError, is_auto, require_count, require_positive
 from stck.learners.base import MAX_MATRIX_SIDE, Data, Metric, is_too_many
 from stck.learners.cluster.base import MatrixClusterer, too_few_shapes

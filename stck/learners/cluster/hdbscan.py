@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from stck.arrays import Ints
-from stck.engine.scheduling.scheduler import Progress
+from stck.engine.scheduling import Progress
 from stck.errors import StckError, StckWarning, is_auto, require_count
 from stck.learners.base import Metric
 from stck.learners.cluster.base import MatrixClusterer

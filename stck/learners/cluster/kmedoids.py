@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from stck.arrays import Ints
-from stck.engine.scheduling.scheduler import Progress
+from stck.engine.scheduling import Progress
 from stck.errors import StckError, is_auto, require_choice, require_count
 from stck.learners.base import MAX_MATRIX_SIDE, Metric, draw_sample, taken
 from stck.learners.cluster.base import MatrixClusterer, too_few_shapes

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from stck.arrays import Floats, Ints
-from stck.engine.scheduling.scheduler import Progress
+from stck.engine.scheduling import Progress
 from stck.errors import StckError, require_choice, require_count
 from stck.learners.base import Learner, Metric
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from stck.arrays import Floats, offsets_of
-from stck.engine.simd.formula import PADDING, Term, pack
+from stck.engine.simd import PADDING, Term, pack
 from stck.learners.stream.frames import Frame
 from stck.measures.spatial import SpatialKernel
 from stck.trajectories.layout import Labels

@@ -6,11 +6,9 @@ from typing import Any
 import numpy as np
 
 from stck.arrays import Floats
-from stck.engine.convolution.online import HEADROOM, KeptTerms, NodeWeights, spatial_values
-from stck.engine.convolution.sums import Convolution
-from stck.engine.scheduling.workers import Workers
-from stck.engine.simd.compiler import announcing_compilation
-from stck.engine.simd.formula import pack
+from stck.engine.convolution import HEADROOM, Convolution, KeptTerms, NodeWeights, spatial_values
+from stck.engine.scheduling import Workers
+from stck.engine.simd import announcing_compilation, pack
 from stck.errors import StckError
 from stck.learners.stream.fields import LiveFields
 from stck.learners.stream.frames import FrameReader, read_time, seconds_between

@@ -8,18 +8,14 @@ import numpy as np
 from sklearn.base import clone
 
 from stck.arrays import Floats
-from stck.engine.alignment.recurrence import BEST_PATH
-from stck.engine.scheduling.sources import Values
-from stck.engine.simd.compiler import Function, inline
-from stck.engine.simd.fields import part_of
-from stck.engine.simd.formula import Formula, Term, pack
-from stck.engine.simd.lane_math import decay
-from stck.engine.simd.lanes import where, zero_like
+from stck.engine.alignment import BEST_PATH
+from stck.engine.scheduling import Values
+from stck.engine.simd import Formula, Function, Term, decay, inline, pack, part_of, where, zero_like
 from stck.errors import StckError, require_count
-from stck.measures.base import Distance, require_single_objects
-from stck.measures.computing import Request
+from stck.measures.base import Request, require_single_objects
 from stck.measures.spatial import SpatialKernel
 from stck.measures.spatial.elementary import squared_distance
+from stck.measures.transformers import Distance
 from stck.measures.values import RawValues, SpatialCosts
 from stck.trajectories.snapshots import Snapshots
 

@@ -1,10 +1,10 @@
 """The Hausdorff distance between the sets of all positions."""
 
-from stck.engine.alignment.farthest import Farthest
-from stck.engine.scheduling.sources import Values
-from stck.measures.base import Distance, require_coordinates
-from stck.measures.computing import Request
+from stck.engine.alignment import Farthest
+from stck.engine.scheduling import Values
+from stck.measures.base import Request, require_coordinates
 from stck.measures.spatial.elementary import squared_distance
+from stck.measures.transformers import Distance
 from stck.measures.values import RawValues
 from stck.trajectories.snapshots import Snapshots
 

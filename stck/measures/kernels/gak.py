@@ -6,13 +6,13 @@ import warnings
 import numpy as np
 
 from stck.arrays import Floats, Ints
-from stck.engine.alignment.recurrence import QUICK_PATHS, Recurrence
-from stck.engine.scheduling.sources import PairLoop, Values
-from stck.engine.simd.formula import Formula, pack
+from stck.engine.alignment import QUICK_PATHS, Recurrence
+from stck.engine.scheduling import PairLoop, Values
+from stck.engine.simd import Formula, pack
 from stck.errors import StckError, StckWarning, is_auto, require_count, require_positive
-from stck.measures.base import Kernel, require_single_objects
-from stck.measures.computing import Request
+from stck.measures.base import Request, require_single_objects
 from stck.measures.spatial.elementary import describe_points
+from stck.measures.transformers import Kernel
 from stck.measures.values import LogKernelValues, RawValues
 from stck.measures.widths import median_distance
 from stck.trajectories.snapshots import Snapshots

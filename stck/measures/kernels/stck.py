@@ -5,15 +5,14 @@ from collections.abc import Callable
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 
-from stck.engine.convolution.banded import Budget
-from stck.engine.convolution.compression import MIN_TOL, Compressed
-from stck.engine.scheduling.sources import PairLoop
-from stck.engine.simd.formula import pack
+from stck.engine.convolution import MIN_TOL, Budget, Compressed
+from stck.engine.scheduling import PairLoop
+from stck.engine.simd import pack
 from stck.errors import StckError, require_count, require_positive
-from stck.measures.base import Kernel
-from stck.measures.computing import Request
+from stck.measures.base import Request
 from stck.measures.spatial import Distribution, SpatialKernel
 from stck.measures.temporal import Constant, Gaussian, TemporalKernel
+from stck.measures.transformers import Kernel
 from stck.measures.values import KernelValues
 from stck.trajectories.snapshots import Snapshots
 

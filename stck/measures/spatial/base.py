@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from stck.arrays import Floats
-from stck.engine.simd.formula import Formula, Term, pack
+from stck.engine.simd import Formula, Term, pack
 from stck.errors import StckError, listing
 from stck.measures.custom import custom_formula
 from stck.measures.spatial.elementary import dot

@@ -7,11 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from stck.arrays import Floats
-from stck.engine.simd.compiler import compiled, inline
-from stck.engine.simd.fields import scratch_like
-from stck.engine.simd.formula import Formula
-from stck.engine.simd.lane_math import LOG2_E, rsqrt
-from stck.engine.simd.lanes import zero_like
+from stck.engine.simd import LOG2_E, Formula, compiled, inline, rsqrt, scratch_like, zero_like
 from stck.errors import StckError, is_auto, listing, require_positive
 from stck.limits import MAX_COVARIANCE_DIMENSIONS, require_within
 from stck.measures.base import require_coordinates

@@ -4,10 +4,7 @@ import math
 from typing import Any
 
 from stck.arrays import Floats
-from stck.engine.simd.compiler import Function, inline
-from stck.engine.simd.formula import Formula
-from stck.engine.simd.lane_math import LARGEST_EXPONENT, LOG2_E
-from stck.engine.simd.lanes import where, zero_like
+from stck.engine.simd import LARGEST_EXPONENT, LOG2_E, Formula, Function, inline, where, zero_like
 
 WITH_WIDTH = ("rbf", "laplacian")
 ELEMENTARY = (*WITH_WIDTH, "linear", "dirac")

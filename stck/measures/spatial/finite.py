@@ -12,9 +12,7 @@ import numpy as np
 import pandas as pd
 
 from stck.arrays import Floats, Ints, owners, ranges
-from stck.engine.simd.compiler import Function, inline
-from stck.engine.simd.formula import Formula
-from stck.engine.simd.lanes import where, zero_like
+from stck.engine.simd import Formula, Function, inline, where, zero_like
 from stck.errors import StckError, is_auto, require_count
 from stck.measures.spatial.base import Description, SpatialKernel
 from stck.trajectories.layout import Layout

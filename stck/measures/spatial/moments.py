@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from stck.arrays import Floats, Ints, offsets_of, run_offsets
-from stck.engine.simd.compiler import compiled
+from stck.engine.simd import compiled
 from stck.trajectories.snapshots import Members
 
 # In one compiled call, which bounds the wait for Ctrl-C.

@@ -7,17 +7,17 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from stck.arrays import Floats, Ints, Mask, offsets_of
-from stck.engine.alignment.recurrence import ALL_PATHS, QUICK_PATHS
-from stck.engine.scheduling.sources import Values
+from stck.engine.alignment import ALL_PATHS, QUICK_PATHS
+from stck.engine.scheduling import Values
 from stck.errors import StckError, is_auto, require_choice, require_count
 from stck.limits import MAX_ZONES
-from stck.measures.base import Kernel, require_single_objects
-from stck.measures.computing import Request
+from stck.measures.base import Request, require_single_objects
 from stck.measures.kernels.gak import global_alignment
 from stck.measures.kernels.zones.local import describe_zones
 from stck.measures.kernels.zones.partition import AUTO_ZONES, partition
 from stck.measures.kernels.zones.strings import Strings, spell, velocities
 from stck.measures.spatial.elementary import HALVING_SIGMAS
+from stck.measures.transformers import Kernel
 from stck.measures.values import LogKernelValues
 from stck.trajectories import as_trajectories
 from stck.trajectories.parsing.columns import axis_names

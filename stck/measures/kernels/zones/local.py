@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from stck.arrays import Floats
-from stck.engine.simd.formula import Formula
-from stck.engine.simd.lanes import where, zero_like
+from stck.engine.simd import Formula, where, zero_like
 from stck.measures.kernels.zones.partition import Partition
 from stck.measures.spatial.elementary import squared_distance, squared_gap
 

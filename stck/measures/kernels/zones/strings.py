@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stck.arrays import Floats, Ints, owners, run_offsets
-from stck.engine.simd.compiler import compiled
+from stck.engine.simd import compiled
 from stck.measures.kernels.zones.partition import Partition
 
 # Three Gauss nodes integrate a cubic times a straight segment exactly.
