@@ -24,8 +24,7 @@ WAVE_CELL, WAVE, WORTH_WAVES = 1.7, 100, 2**22
 
 @cache
 def _loop(job: Function, local: Formula, recurrence: Recurrence, is_banded: bool) -> Loop:
-    variant = f"{job.__name__} {local} {recurrence.step.__name__} {is_banded}"
-    return Loop(job(local, recurrence, is_banded), PAIRING, variant if local.is_builtin else None)
+    return Loop(job(local, recurrence, is_banded), PAIRING)
 
 
 def _pairs_of(jobs: Ints, mirror: int) -> Ints:

@@ -63,7 +63,7 @@ def _farthest_job(squared: Formula) -> Function:
 
 @cache
 def _loop(squared: Formula) -> Loop:
-    return Loop(_farthest_job(squared), SETS, f"farthest {squared}")
+    return Loop(_farthest_job(squared), SETS)
 
 
 def _scattered(sizes: Ints) -> Ints:

@@ -11,14 +11,14 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numba import njit, types
+from numba import types
 
 from stck.arrays import Floats, Ints, offsets_of
 from stck.engine.convolution.all_pairs import PACKED
 from stck.engine.scheduling.sources import PairLoop
 from stck.engine.scheduling.tiles import Side, Tile
 from stck.engine.scheduling.workers import Loop, Workers, is_cancelled
-from stck.engine.simd.compiler import OPTIONS, Function, inline
+from stck.engine.simd.compiler import Function, inline, jit
 from stck.engine.simd.fields import viewer
 from stck.engine.simd.formula import Formula, Term, pack, product
 from stck.engine.simd.lane_math import loop_lanes
@@ -67,7 +67,7 @@ def _compression_job(spatial: Formula, temporal: Formula) -> Function:
             if is_cancelled(cursor):
                 return
 
-    sums = njit(**OPTIONS)(plain_sums)  # one copy for its three callers
+    sums = jit(plain_sums)  # one copy for its three callers
 
     @inline
     def best_pivot(work: Floats, n: int) -> int:
@@ -156,9 +156,7 @@ def _compression_job(spatial: Formula, temporal: Formula) -> Function:
 
 @cache
 def _loop(spatial: Formula, temporal: Formula) -> Loop:
-    is_cached = spatial.is_builtin and temporal.is_builtin
-    variant = f"compress {spatial} {temporal}" if is_cached else None
-    return Loop(_compression_job(spatial, temporal), DATA, variant)
+    return Loop(_compression_job(spatial, temporal), DATA)
 
 
 class Compressed:

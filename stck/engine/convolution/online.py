@@ -108,20 +108,18 @@ def _weighing_job(temporal: Formula) -> Function:
 @cache
 def _spatial_loop(formula: Formula) -> Loop:
     data = types.Tuple([FIELDS, FIELDS, types.int64, FIELDS, FIELDS])
-    return Loop(_spatial_job(formula), data, f"online {formula}" if formula.is_builtin else None)
+    return Loop(_spatial_job(formula), data)
 
 
 @cache
 def _spread_loop() -> Loop:
-    return Loop(
-        _spread_job(), types.Tuple([FIELDS, FIELDS, OFFSETS, FIELDS, VECTOR, FIELDS]), "spread"
-    )
+    return Loop(_spread_job(), types.Tuple([FIELDS, FIELDS, OFFSETS, FIELDS, VECTOR, FIELDS]))
 
 
 @cache
 def _weighing_loop(temporal: Formula) -> Loop:
     data = types.Tuple([FIELDS, types.int64, FIELDS, FIELDS, OFFSETS])
-    return Loop(_weighing_job(temporal), data, f"weigh {temporal}" if temporal.is_builtin else None)
+    return Loop(_weighing_job(temporal), data)
 
 
 def spatial_values(

@@ -26,11 +26,9 @@ BAND_PIECE_PAIRS = 2**27
 
 @cache
 def _loop(spatial: Formula, temporal: Formula, is_banded: bool, real: type) -> Loop:
-    is_cached = spatial.is_builtin and temporal.is_builtin
-    variant = f"convolution {spatial} {temporal} {is_banded} {real}" if is_cached else None
     if is_banded:
-        return Loop(banded_job(spatial, temporal), BANDED, variant)
-    return Loop(all_pairs_job(spatial, temporal, real), boxed_type(real), variant)
+        return Loop(banded_job(spatial, temporal), BANDED)
+    return Loop(all_pairs_job(spatial, temporal, real), boxed_type(real))
 
 
 class Pieces(NamedTuple):

@@ -107,7 +107,6 @@ def program(local: Formula, recurrence: Recurrence, is_banded: bool, width: int)
     sizes = {"WIDTH": width, "PARTS": n_parts, "STRIP": strip_size(width, recurrence)}
     return kernel(
         _align_strips,
-        f"{local} {recurrence.step.__name__} {is_banded} {sizes}",
         cell=translate(next_cell(local, recurrence, is_banded)),
         finish=translate(recurrence.finish),
         band_for=translate(band_of),

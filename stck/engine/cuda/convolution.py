@@ -113,13 +113,12 @@ def programs(spatial: Formula, temporal: Formula, width: int, real: type) -> tup
     }
     sizes["STAGE"] = max(STAGED_FIELDS // stride, 1)
     formula = translator(real, width)(product(spatial, temporal, on_cpu=False))
-    variant = f"{spatial} {temporal} {sizes} {real}"
-    return kernel(_sum_chunks, variant, similarity=formula, REAL=real, **sizes), _adder()
+    return kernel(_sum_chunks, similarity=formula, REAL=real, **sizes), _adder()
 
 
 @cache
 def _adder() -> Any:
-    return kernel(_add_chunks, "")
+    return kernel(_add_chunks)
 
 
 class _Task(NamedTuple):

@@ -5,7 +5,6 @@ other compiled functions by their own translations. A view of fields becomes a s
 """
 
 from collections.abc import Callable
-from contextlib import suppress
 from types import CellType, FunctionType
 from typing import Any
 
@@ -14,7 +13,7 @@ from numba import cuda
 from numba.extending import is_jitted
 
 from stck.engine.simd import fields, lanes
-from stck.engine.simd.compiler import Function, keyed_copy
+from stck.engine.simd.compiler import Function, cached
 
 IS_SIMULATED = bool(cuda.config.ENABLE_CUDASIM)
 
@@ -26,12 +25,9 @@ def device_function(function: Function, inline: str = "never") -> Any:
     return cuda.jit(device=True, forceinline=True, inline=inline)(function)
 
 
-def kernel(function: Function, variant: str, **bind: Any) -> Any:
-    """A copy of `function` to launch, with `bind` among its globals. `variant` keys its cache."""
-    launchable = cuda.jit(keyed_copy(function, variant, bind))
-    with suppress(RuntimeError, AttributeError):  # no folder is writable; the simulator
-        launchable.enable_caching()
-    return launchable
+def kernel(function: Function, **bind: Any) -> Any:
+    """A copy of `function` to launch, with `bind` among its globals."""
+    return cached(cuda.jit, function, bind)
 
 
 def _primitives(real: type, width: int) -> dict[Any, Any]:

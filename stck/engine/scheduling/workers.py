@@ -92,18 +92,18 @@ def _work_together(
 
 @cache
 def _team(data_type: Any) -> Any:
-    return specialise(_work_together, str(data_type), parallel=True)
+    return specialise(_work_together, {"data_type": data_type}, parallel=True)
 
 
 class Loop:
-    """The compiled form of `job(data, job_row, out, cursor)`. `variant` is as for `specialise`.
+    """The compiled form of `job(data, job_row, out, cursor)`.
 
     A job that may take long should return once `is_cancelled(cursor)`.
     """
 
-    def __init__(self, job: Function, data_type: Any, variant: str | None) -> None:
+    def __init__(self, job: Function, data_type: Any) -> None:
         arguments = (data_type, types.int64[:, ::1], types.int64[::1], types.float64[::1])
-        self.alone = specialise(_work, variant, {"do_job": job})
+        self.alone = specialise(_work, {"do_job": job})
         self.alone.compile(arguments)
         self.alone.disable_compile()
         result = self.alone.overloads[arguments]

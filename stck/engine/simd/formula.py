@@ -41,9 +41,6 @@ class Formula:
     is_unrolled: bool = False  # see unrolling.py
     cutoff: float = math.inf
 
-    def __str__(self) -> str:
-        return f"{self.function.__module__}.{self.function.__qualname__}[{self.width}]"
-
 
 class Term(NamedTuple):
     """One formula, summed over groups: weights[g, 0, i] * weights[g, 0, j] * formula(i, j)."""

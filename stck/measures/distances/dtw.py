@@ -56,8 +56,6 @@ def _spatial_cost(shapes: Shapes, n_groups: int) -> Formula:
             abs(value) < ROUNDING, 0.0, where(max(value, 0.0) == value, value, POISON)
         )
 
-    terms = " ".join(f"{formula}x{groups}x{width}" for formula, groups, width in shapes)
-    cost.__qualname__ += f"({terms} / {n_groups})"  # the name keys the disk cache
     return Formula(cost, None, all(formula.is_builtin for formula, _, _ in shapes))
 
 

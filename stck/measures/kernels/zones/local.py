@@ -28,7 +28,6 @@ def _shared_border(dims: int) -> Any:
         score = where(a[0] == b[0], 1.0, where(n_touching == 1.0, border, 0.0))
         return score, squared_gap(a, b, 2 * dims + 2)
 
-    shared_border.__qualname__ += str(dims)  # the name keys the disk cache
     return shared_border
 
 
