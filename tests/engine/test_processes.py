@@ -39,6 +39,28 @@ def test_python_threads_and_forked_children_get_the_right_result(layer):
 
 
 @on_linux
+def test_a_child_that_imports_only_after_the_fork_gets_the_right_result():
+    code = """
+import os, numba, numpy as np
+@numba.njit(parallel=True)
+def total(n):
+    result = 0
+    for i in numba.prange(n):
+        result += i
+    return result
+total(99)
+if os.fork():
+    print(os.wait()[1])
+else:
+    import stck
+    tracks = np.random.default_rng(0).normal(size=(40, 100, 2))
+    os._exit(int((stck.gram(tracks, n_jobs=2) != stck.gram(tracks, n_jobs=1)).any()))
+    """
+    environment = os.environ | {"NUMBA_THREADING_LAYER": "omp"}
+    assert subprocess.check_output([sys.executable, "-c", code], env=environment) == b"0\n"
+
+
+@on_linux
 def test_ctrl_c_stops_a_single_huge_pair_and_the_process_carries_on():
     # Uninterrupted, this would take many minutes.
     code = """
@@ -90,8 +112,9 @@ def test_ctrl_c_reaches_into_one_huge_alignment(metric):
 
 
 @on_linux
-def test_no_interrupt_is_lost_between_batches():
-    code = """
+@pytest.mark.parametrize("long_job", [2**24, 0], ids=["in the caller", "watched from aside"])
+def test_no_interrupt_is_lost_between_batches(long_job):
+    code = f"""
         import signal
         from stck.engine.scheduling import workers
         tracks = stck.Trajectories.from_arrays(walks([60] * 4000))
@@ -101,6 +124,7 @@ def test_no_interrupt_is_lost_between_batches():
             signal.setitimer(signal.ITIMER_REAL, delay)
             workers.Workers.run = run
             run(self, *arguments)
+        workers.LONG_JOB = {long_job}
         workers.BATCH_SECONDS = 1e-9  # so that most of the time goes to starting batches
         signal.signal(signal.SIGALRM, signal.default_int_handler)
         for delay in np.linspace(0.001, 0.004, 100):
@@ -184,7 +208,8 @@ def test_a_full_disk_leaves_no_output_and_no_traceback(tmp_path):
             *words, name = command.split()
             assert main([*words, "{tmp_path}/" + name, "data/plays.csv"]) == 2
     """
-    assert run_python(code).stderr.count("File too large") == 3
+    named = re.findall(r"/(\S+): File too large", run_python(code).stderr)
+    assert [Path(path).name for path in named] == ["a.npy", "a.csv", "a.stck"]
     assert list(tmp_path.iterdir()) == []
 
 

@@ -1,8 +1,7 @@
 """The one walk over a matrix's tiles, with symmetry, progress and resuming."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import partial
 from itertools import islice
@@ -12,6 +11,7 @@ import numpy as np
 
 from stck.arrays import Floats
 from stck.engine.scheduling.sources import Expect, Source
+from stck.engine.scheduling.threads import Aside
 from stck.engine.scheduling.tiles import CACHED_SIDE, Side, Tile, cross_tiles, lower_tiles, work_of
 from stck.errors import StckError
 
@@ -52,29 +52,6 @@ def progress_bar(progress: Progress, total: float) -> Iterator[Expect]:
         yield lambda work: lambda share: bar.update(min(share * work, total - bar.n))
 
 
-class _Helpers:
-    """Runs tasks beside the caller, if there is more than one thread."""
-
-    def __init__(self, n_threads: int) -> None:
-        self._threads = ThreadPoolExecutor(n_threads) if n_threads > 1 else None
-        self._running: list[Future[None]] = []
-
-    def start(self, tasks: Iterable[Callable[[], None]]) -> None:
-        for task in tasks:
-            if self._threads is None:
-                task()
-            else:
-                self._running.append(self._threads.submit(task))
-
-    def wait(self) -> None:
-        while self._running:
-            self._running.pop(0).result()
-
-    def close(self) -> None:
-        if self._threads is not None:
-            self._threads.shutdown()
-
-
 def walk(source: Source, sink: Sink, progress: Progress) -> None:
     """Fill the sink from the packed trajectories.
 
@@ -106,11 +83,16 @@ def walk(source: Source, sink: Sink, progress: Progress) -> None:
     n_helpers = min(source.workers.count_threads(n_rows * n_columns), MAX_HELPERS)
     with (
         progress_bar(progress, total) as expect,
-        closing(_Helpers(n_helpers)) as helpers,
+        closing(Aside()) as helpers,
         closing(source.blocks(tiles, expect)) as blocks,
     ):
         for number, (tile, block) in enumerate(blocks, n_done):
             helpers.wait()
             sink.reached(number)
-            helpers.start(partial(write, part, block[at]) for part, at in tile.parts(CACHED_SIDE))
+            writes = [partial(write, part, block[at]) for part, at in tile.parts(CACHED_SIDE)]
+            if n_helpers > 1:
+                helpers.start(writes, n_helpers)
+            else:
+                for write_part in writes:
+                    write_part()
         helpers.wait()

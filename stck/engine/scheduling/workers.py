@@ -1,12 +1,9 @@
 """Running a list of jobs on threads, in batches short enough for Ctrl-C and the progress bar."""
 
-import os
-import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager, suppress
-from functools import cache
+from contextlib import closing, contextmanager
+from functools import cache, partial
 from numbers import Integral
 from typing import Any
 
@@ -16,6 +13,7 @@ from numba import prange, types
 from numba.extending import intrinsic
 
 from stck.arrays import Floats, Ints, offsets_of
+from stck.engine.scheduling.threads import Aside, NumbaThreads
 from stck.engine.simd.compiler import Function, specialise
 from stck.errors import StckError
 
@@ -119,24 +117,6 @@ class Loop:
             raise RuntimeError("A compiled loop failed; run with n_jobs=1 to see why.")
 
 
-class _Threads:
-    # The workqueue threading layer aborts when two Python threads enter it at once.
-    lock = threading.Lock()
-    # GNU OpenMP kills a forked child that uses threads after its parent has.
-    are_safe = True
-
-    @classmethod
-    def after_fork(cls) -> None:
-        cls.lock = threading.Lock()
-        with suppress(ValueError):  # raised when the parent never started its threads
-            numba.threading_layer()
-            cls.are_safe = False
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_Threads.after_fork)
-
-
 def tile_growth() -> int:
     """By how much tiles should be wider, so that many threads do not wait between them."""
     return min(max(int(numba.config.NUMBA_NUM_THREADS) // 4, 1), 4)
@@ -189,7 +169,7 @@ class Workers:
             self.on_progress = report
 
     def count_threads(self, cost: int) -> int:
-        if cost < WORTH_THREADS or not _Threads.are_safe:
+        if cost < WORTH_THREADS:
             return 1
         if self.n_jobs is None:
             return int(numba.get_num_threads())
@@ -200,13 +180,10 @@ class Workers:
         self, loop: Loop, n_threads: int, data: Any, jobs: Ints, cursor: Ints, out: Floats
     ) -> None:
         """Python sees Ctrl-C only while its main thread is outside compiled code."""
-        with ThreadPoolExecutor(1) as aside:
+        with closing(Aside()) as aside:
             try:
-                batch = aside.submit(self._launch, loop, n_threads, data, jobs, cursor, out)
-                # Without a timeout, a signal that reaches another thread would not wake this one.
-                while not wait([batch], BATCH_SECONDS).done:
-                    pass
-                batch.result()
+                aside.start([partial(self._launch, loop, n_threads, data, jobs, cursor, out)], 1)
+                aside.wait()
             finally:
                 cursor[0] = CANCELLED
 
@@ -215,7 +192,13 @@ class Workers:
         if n_threads == 1:
             loop.alone(*arguments)
             return
-        with _Threads.lock:
+        if not NumbaThreads.are_safe:
+            with closing(Aside()) as aside:
+                aside.start([partial(loop.alone, *arguments)] * (n_threads - 1), n_threads)
+                loop.alone(*arguments)
+                aside.wait()
+            return
+        with NumbaThreads.lock:
             if (usual := numba.get_num_threads()) == n_threads:
                 loop.together(n_threads, *arguments)
                 return
