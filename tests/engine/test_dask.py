@@ -105,3 +105,19 @@ def test_workers_are_killed_part_way(client, monkeypatch, n_killed):
     monkeypatch.setattr(stck.engine.scheduling.output.ArraySink, "reached", kill)
     assert (stck.gram(TRACKS, backend=client) == plain).all()
     assert reached == list(range(45))
+
+
+def test_data_that_cannot_be_sent_at_first_is_sent_again(client, monkeypatch):
+    scatter, failures = client.scatter, [OSError("a worker is gone")] * 2
+
+    def flaky(*arguments, **options):
+        if failures:
+            raise failures.pop()
+        return scatter(*arguments, **options)
+
+    monkeypatch.setattr(client, "scatter", flaky)
+    monkeypatch.setattr(remote, "RETRY_SECONDS", 0)
+    assert (stck.gram(TRACKS, backend=client) == stck.gram(TRACKS)).all()
+    failures += [OSError("all are gone")] * 9
+    with pytest.raises(ConnectionError, match="lost the work: all are gone"):
+        stck.gram(TRACKS, backend=client)

@@ -1,6 +1,7 @@
 """The same tiles on a dask.distributed cluster."""
 
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
@@ -18,7 +19,7 @@ from stck.extras import import_extra
 # A fraction of a second of work, and at most 8 MiB to send back.
 SIDE = Side(1024, 2**15)
 TILES_PER_THREAD = 4
-MAX_LOSSES = 3
+MAX_LOSSES, RETRY_SECONDS = 3, 0.5
 
 
 def is_cluster(backend: object) -> bool:
@@ -87,7 +88,7 @@ class RemoteSource(Source):
 
         client, lengths, waiting = self._client, self.lengths.astype(float), iter(tiles)
         in_flight: deque[tuple[Tile, Any]] = deque()
-        shipment, n_losses = self._ship(), 0
+        shipment, n_losses = None, 0
 
         def submit(tile: Tile) -> tuple[Tile, Any]:
             edges = tile.rows.start, tile.rows.stop, tile.columns.start, tile.columns.stop
@@ -95,18 +96,24 @@ class RemoteSource(Source):
 
         try:
             while True:
-                room = TILES_PER_THREAD * max(sum(client.nthreads().values()), 1) - len(in_flight)
-                in_flight.extend(map(submit, islice(waiting, max(room, 0))))
-                if not in_flight:
-                    return
                 try:
+                    if shipment is None:
+                        shipment = self._ship()
+                        in_flight = deque(submit(tile) for tile, _ in in_flight)
+                    most = TILES_PER_THREAD * max(sum(client.nthreads().values()), 1)
+                    for tile in islice(waiting, max(most - len(in_flight), 0)):
+                        in_flight.append((tile, None))  # listed first, in case submitting fails
+                        in_flight[-1] = submit(tile)
+                    if not in_flight:
+                        return
                     block = in_flight[0][1].result()
-                except (CancelledError, KilledWorker) as error:
+                except (CancelledError, KilledWorker, OSError) as error:
                     # Dask repeats a dead worker's tasks, but cannot bring back data that all lost.
+                    # Sending it again fails too, until the scheduler has noticed every death.
                     if (n_losses := n_losses + 1) > MAX_LOSSES or client.status != "running":
                         raise ConnectionError(f"The Dask cluster lost the work: {error}") from error
-                    shipment = self._ship()
-                    in_flight = deque(submit(tile) for tile, _ in in_flight)
+                    shipment = None
+                    time.sleep(RETRY_SECONDS * (n_losses - 1))
                     continue
                 tile, n_losses = in_flight.popleft()[0], 0
                 expect(work_of(tile, lengths))(1)
