@@ -1,4 +1,5 @@
 import errno
+import shutil
 import signal
 import subprocess
 
@@ -132,3 +133,28 @@ def test_a_killed_process_resumes(run, path):
     assert not path.exists()
     assert run() == N_TILES - 9
     assert (np.load(path) == stck.gram(TRACKS)).all()
+
+
+def test_a_second_run_with_one_name_is_refused_and_harms_nothing(path, monkeypatch):
+    reached, refusals = matrix_file.MatrixFile.reached, []
+
+    def intrude(self, n_tiles):
+        reached(self, n_tiles)
+        for write in (
+            lambda: stck.gram(TRACKS[::-1], out=path),
+            lambda: stck.save(stck.Hausdorff(), path),
+        ):
+            with pytest.raises(StckError, match=r"Another run is writing .*gram\.npy") as refusal:
+                write()
+            refusals.append(refusal)
+
+    monkeypatch.setattr(matrix_file.MatrixFile, "reached", intrude)
+    assert (stck.gram(TRACKS, out=path) == stck.gram(TRACKS)).all()
+    assert len(refusals) == 2 * N_TILES
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_an_unfinished_matrix_of_format_1_resumes(run, path):
+    shutil.copy(ROOT / "tests/engine/unfinished/1.partial", f"{path}.partial")
+    assert run() == N_TILES - 8
+    np.testing.assert_allclose(np.load(path), stck.gram(TRACKS), rtol=0, atol=1e-12)

@@ -13,7 +13,7 @@ from stck.engine.scheduling.matrix_file import MatrixFile
 from stck.engine.scheduling.tiles import Side
 from stck.errors import StckError
 from stck.memory import require_memory
-from stck.writing import require_writable
+from stck.writing import exclusive
 
 Out = np.ndarray | str | os.PathLike[str] | None
 
@@ -72,6 +72,7 @@ def open_matrix(
     elif not isinstance(out, str | os.PathLike) or Path(out).suffix.lower() != ".npy":
         raise StckError(f"out must be an array or a path that ends in .npy, not {str(out)!r}.")
     else:
-        file = MatrixFile(require_writable(Path(out)), shape, dtype, digest(dtype.name))
-        with file.writing():
-            yield file
+        with exclusive(Path(out)) as path:
+            file = MatrixFile(path, shape, dtype, digest(dtype.name))
+            with file.writing():
+                yield file
