@@ -1,10 +1,11 @@
 """From raw values to what was asked for: normalised kernel values, or distances."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from stck.arrays import Floats
+from stck.arrays import Floats, Ints
 from stck.engine.convolution import Compressed
 from stck.engine.scheduling import PairLoop, Source, Tile
 from stck.errors import StckError, listing
@@ -34,14 +35,6 @@ def _not_finite(row: object, column: object, cause: str) -> StckError:
         f"The kernel is not finite between trajectories {listing([row, column])}: "
         f"its formula {cause}."
     )
-
-
-def require_norms(own: Floats, negligible: Floats | float, ids: np.ndarray) -> None:
-    if (is_zero := own <= np.maximum(negligible, 1 / NORM_RANGE)).any():
-        raise StckError(
-            f"Trajectory {listing(ids[is_zero])} has a norm of zero under this kernel, so "
-            "it cannot be normalised; remove it, or use normalize=False."
-        )
 
 
 @dataclass
@@ -105,31 +98,49 @@ class KernelValues:
 
     def prepare(self, diagonal: Floats) -> None:
         self._sums = diagonal
-        self.own = self._sums / np.square(self.loop.lengths, dtype=float) * self.scale
-        if not (is_finite := abs(self._sums) < NORM_RANGE).all():
-            culprit = self.ids[is_finite.argmin()]
-            raise _not_finite(culprit, culprit, FAILED)
-        if self.normalize:
-            require_norms(self.own, self.negligible_norms, self.ids)
+        self.own = self._own(diagonal, self.loop.lengths, self.ids, self.negligible_norms)
 
     def finish(self, tile: Tile, block: Floats) -> Floats:
-        _require_finite(block, self.ids[tile.rows], self.ids[tile.columns], FAILED)
-        if self.normalize:
-            # One root of the product makes equal trajectories score exactly 1.
-            norms = np.outer(self._sums[tile.rows], self._sums[tile.columns])
-            block /= np.sqrt(norms, out=norms)
-            if self.is_definite:
-                block.clip(-1, 1, out=block)
-        else:
-            lengths = self.loop.lengths
-            block /= np.outer(lengths[tile.rows].astype(float), lengths[tile.columns])
-            block *= self.scale
+        rows, columns = tile
+        sums = self._sums[rows] if self.normalize else None
+        block = self._scaled(block, self.ids[rows], self.loop.lengths[rows], sums, columns)
         if not self.as_distance:
             return block
-        own: Floats | float = 2.0
-        if not self.normalize:
-            own = np.add.outer(self.own[tile.rows], self.own[tile.columns])
+        own = 2.0 if self.normalize else np.add.outer(self.own[rows], self.own[columns])
         return _as_distances(block, own)
+
+    def of_another(self, name: str, length: int, sums: Floats, with_itself: float) -> Floats:
+        """The row of a trajectory that is not packed, from its sums with those that are."""
+        ids, lengths, own = np.array([name]), np.array([length]), np.array([with_itself])
+        self._own(own, lengths, ids, 0.0)
+        return self._scaled(sums[None], ids, lengths, own, slice(None))[0]
+
+    def _own(
+        self, sums: Floats, lengths: Ints, ids: np.ndarray, negligible: Floats | float
+    ) -> Floats:
+        """Each k(P, P) before normalising, once it is checked."""
+        if not (is_finite := abs(sums) < NORM_RANGE).all():
+            raise _not_finite(culprit := ids[is_finite.argmin()], culprit, FAILED)
+        own = sums / np.square(lengths, dtype=float) * self.scale
+        if self.normalize and (is_zero := own <= np.maximum(negligible, 1 / NORM_RANGE)).any():
+            raise StckError(
+                f"Trajectory {listing(ids[is_zero])} has a norm of zero under this kernel, so "
+                "it cannot be normalised; remove it, or use normalize=False."
+            )
+        return own
+
+    def _scaled(
+        self, block: Floats, ids: np.ndarray, lengths: Ints, sums: Any, columns: slice
+    ) -> Floats:
+        """The kernel's values. `ids`, `lengths` and the `sums` with themselves are the rows'."""
+        _require_finite(block, ids, self.ids[columns], FAILED)
+        if not self.normalize:
+            block /= np.outer(lengths.astype(float), self.loop.lengths[columns])
+            return np.multiply(block, self.scale, out=block)
+        # One root of the product makes equal trajectories score exactly 1.
+        norms = sums[:, None] * self._sums[columns]
+        block /= np.sqrt(norms, out=norms)
+        return block.clip(-1, 1, out=block) if self.is_definite else block
 
 
 def own_values(source: Source) -> Floats:

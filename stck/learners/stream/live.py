@@ -16,7 +16,7 @@ from stck.measures.base import fitted
 from stck.measures.kernels.stck import STCK
 from stck.measures.matrices import as_measure
 from stck.measures.spatial import ObjectWise
-from stck.measures.values import FAILED, require_norms
+from stck.measures.values import FAILED
 from stck.trajectories import as_trajectories
 from stck.trajectories.geography import project
 
@@ -77,15 +77,11 @@ class Stream:
             self._reader = FrameReader(layout, labels, groups)
             self._fields = LiveFields(spatial, snapshots, labels)
             self._clock = snapshots.clock.times, np.array(layout.offsets)
-            self._lengths = layout.lengths
+            temporal, times = self.kernel.temporal_.describe(snapshots.clock.times)
+            exact = Convolution(self._fields.references, temporal, pack([times]), self._clock[1])
+            self._values = self.kernel._values(exact, self._fields.n_groups, snapshots, False)
             if self.kernel.normalize:
-                temporal, times = self.kernel.temporal_.describe(snapshots.clock.times)
-                exact = Convolution(
-                    self._fields.references, temporal, pack([times]), self._clock[1]
-                )
-                self._norms = exact.diagonal(self._workers, len(self.reference))
-                own = self._norms / np.square(self._lengths, dtype=float) / self._fields.n_groups
-                require_norms(own, spatial.negligible_norms(snapshots), layout.ids)
+                self._values.prepare(exact.diagonal(self._workers, len(self.reference)))
         self.reset()
 
     def reset(self) -> None:
@@ -130,14 +126,4 @@ class Stream:
             fields.frames.append(frame)
         elif not len(self):
             raise StckError("The first frame has no position; begin with one that has.")
-        return self._similarities()
-
-    def _similarities(self) -> Floats:
-        sums, own = self._table.sums(self._elapsed)
-        if not np.isfinite(sums.sum() + own):
-            raise StckError(f"The kernel is not finite for this stream: its formula {FAILED}.")
-        if not self.kernel.normalize:
-            return sums / self._lengths / (len(self) * self._fields.n_groups)
-        require_norms(np.array([own]), 0.0, np.array(["live"]))
-        values = sums / np.sqrt(self._norms * own)
-        return values.clip(-1, 1) if self.kernel.positive_semidefinite else values
+        return self._values.of_another("live", len(self), *self._table.sums(self._elapsed))

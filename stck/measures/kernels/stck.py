@@ -125,12 +125,17 @@ class STCK(Kernel):
         if self.tol is not None and self.tol >= MIN_TOL:
             parts += [self.tol, convolution, request.backend.side]
             convolution = Compressed
+        return self._values(convolution(*parts), n_groups, snapshots, request.as_distance)
+
+    def _values(
+        self, loop: PairLoop, n_groups: int, snapshots: Snapshots, as_distance: bool
+    ) -> KernelValues:
         return KernelValues(
-            loop=convolution(*parts),
+            loop=loop,
             scale=1 / n_groups,
-            ids=layout.ids,
+            ids=snapshots.layout.ids,
             negligible_norms=self.spatial_.negligible_norms(snapshots),
             normalize=self.normalize,
             is_definite=self.positive_semidefinite,
-            as_distance=request.as_distance,
+            as_distance=as_distance,
         )
