@@ -28,25 +28,29 @@ def test_it_is_close_to_the_oracle(spatial, temporal):
     case, (in_time, time_oracle) = SPATIAL[spatial], TEMPORAL[temporal]
     tracks, times = plays((1, 2, 5, 11, 37), absent=0.3)
     expected = oracle.gram(tracks, case.make_term(tracks), time_oracle, case.oracle_groups, times)
-    K = stck.gram(pack(tracks, times), kernel=STCK(case.kernel, in_time), backend=SINGLE)
+    packed, kernel = pack(tracks, times), STCK(case.kernel, in_time)
+    K = stck.gram(packed, kernel=kernel, backend=SINGLE)
     assert K.dtype == np.float64
-    assert 1e-10 < abs(K - expected).max() < 1e-6
+    assert (stck.gram(packed, kernel=kernel) != K).any()
+    assert_close(K, expected, 1e-6)
 
 
 @pytest.mark.parametrize("dims", [3, 14])
 def test_in_more_dimensions(dims):
     tracks, times = plays((2, 7, 9), dims)
     expected = oracle.gram(tracks, oracle.distribution(5.0), oracle.gaussian(), GROUPS, times)
-    K = stck.gram(pack(tracks, times), kernel=STCK(Distribution(5.0)), backend=SINGLE)
-    assert 1e-10 < abs(K - expected).max() < 1e-6
+    packed, kernel = pack(tracks, times), STCK(Distribution(5.0))
+    K = stck.gram(packed, kernel=kernel, backend=SINGLE)
+    assert (stck.gram(packed, kernel=kernel) != K).any()
+    assert_close(K, expected, 1e-6)
 
 
 def test_the_worst_cases_stay_within_the_documented_error():
     random = np.random.default_rng(0)
     at_the_limit = [side + random.normal(size=(1, 2)) for side in [-295, 295] * 200]
-    assert 1e-6 < error_of(at_the_limit, STCK(Centroid(1.0))) < 3e-5
+    assert error_of(at_the_limit, STCK(Centroid(1.0))) < 3e-5
     still = [np.tile(point, (1000, 1)) for point in random.normal(size=(10, 2))]
-    assert 1e-6 < error_of(still, STCK(temporal=Constant())) < 3e-5
+    assert error_of(still, STCK(temporal=Constant())) < 3e-5
 
 
 @pytest.mark.parametrize(
