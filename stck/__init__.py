@@ -9,12 +9,9 @@ from stck.learners.comparison import Comparison, compare
 from stck.learners.embedding import Embedding
 from stck.learners.search.neighbours import NearestNeighbors
 from stck.learners.stream import Stream
-from stck.measures.distances.dtw import DTW
-from stck.measures.distances.hausdorff import Hausdorff
-from stck.measures.kernels.gak import GAK
-from stck.measures.kernels.stck import STCK
-from stck.measures.kernels.zones import ZoneKernel
+from stck.measures import registry as _registry
 from stck.measures.matrices import distances, gram
+from stck.measures.registry import *  # noqa: F403
 from stck.persistence.saving import load, save
 from stck.trajectories import Trajectories, Trajectory, concat
 from stck.viz.reports import report
@@ -22,15 +19,11 @@ from stck.viz.reports import report
 __version__ = "0.1.0"
 
 __all__ = [
-    "DTW",
-    "GAK",
     "HDBSCAN",
-    "STCK",
     "AnomalyDetector",
     "Comparison",
     "DivisiveClustering",
     "Embedding",
-    "Hausdorff",
     "KMedoids",
     "MatrixTooLargeError",
     "MultinomialMixture",
@@ -40,7 +33,6 @@ __all__ = [
     "Stream",
     "Trajectories",
     "Trajectory",
-    "ZoneKernel",
     "compare",
     "concat",
     "datasets",
@@ -55,3 +47,4 @@ __all__ = [
     "spatial",
     "temporal",
 ]
+__all__ += [kind.__name__ for kind in _registry.MEASURES.values()]

@@ -11,6 +11,7 @@ from numbers import Integral, Real
 SMALLEST = 1e-200
 # Held while warning filters are changed, since all threads share them.
 FILTERS = threading.RLock()
+NO_TRAINING_SET = "was saved without its training set; save it with training=True to keep that."
 
 
 class StckError(ValueError):

@@ -13,25 +13,25 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import stck
 from stck import StckError
+from stck.measures.registry import MEASURES
+from stck.measures.transformers import Distance
 from tests.samples import assert_close
 
 TRACKS = [
     (4 * track.positions).round() for track in stck.datasets.make_traffic(36, random_state=0)[0]
 ]
 ESTIMATORS = [
-    *(stck.STCK(), stck.STCK(passes=2), stck.STCK(tol=1e-5), stck.GAK(), stck.ZoneKernel()),
-    *(
-        stck.DTW(),
-        stck.Hausdorff(),
-        stck.Embedding(n_components=5),
-        stck.NearestNeighbors(n_neighbors=2),
-    ),
-    *(stck.KMedoids(3), stck.HDBSCAN(min_cluster_size=2), stck.DivisiveClustering(n_clusters=3)),
-    *(
-        stck.MultinomialMixture(2, n_zones=4),
-        stck.AnomalyDetector(),
-        stck.AnomalyDetector(rule="mse"),
-    ),
+    *(kind() for kind in MEASURES.values()),
+    stck.STCK(passes=2),
+    stck.STCK(tol=1e-5),
+    stck.Embedding(n_components=5),
+    stck.NearestNeighbors(n_neighbors=2),
+    stck.KMedoids(3),
+    stck.HDBSCAN(min_cluster_size=2),
+    stck.DivisiveClustering(n_clusters=3),
+    stck.MultinomialMixture(2, n_zones=4),
+    stck.AnomalyDetector(),
+    stck.AnomalyDetector(rule="mse"),
 ]
 each = pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
 
@@ -81,7 +81,7 @@ def test_the_arrays_type_origin_and_unit_change_nothing(estimator):
         track.flags.writeable = False
     assert_close(result(estimator, converted), expected, 0)
     assert_close(result(estimator, [track + 5e6 for track in TRACKS]), expected, 1e-6)
-    unit = 1e-6 if isinstance(estimator, stck.DTW | stck.Hausdorff) else 1
+    unit = 1e-6 if isinstance(estimator, Distance) else 1
     assert_close(result(estimator, [track * 1e-6 for track in TRACKS]) / unit, expected, 1e-5)
 
 

@@ -37,6 +37,7 @@ def cluster(
     output: Output = None,
     report: Path | None = None,
     save: Path | None = None,
+    save_training: bool = False,
     saved: Annotated[Path | None, Parameter(name="--model")] = None,
     method: Literal["kmedoids", "hdbscan", "divisive", "mixture"] | None = None,
     criterion: Literal["silhouette", "hartigan", "consistency"] | None = None,
@@ -62,6 +63,8 @@ def cluster(
         An HTML file that shows the clusters.
     save
         A .stck file to keep the fitted model in.
+    save_training
+        Keep the whole training set in that file too, with its metadata.
     saved
         A saved model, whose clusters the trajectories are put in.
     method
@@ -110,7 +113,7 @@ def cluster(
         file=sys.stderr,
     )
     say_how_it_scaled(model)
-    save_model(save, model)
+    save_model(save, model, save_training)
     write_report(report, model, trajectories)
 
 

@@ -63,7 +63,7 @@ def _real_match(files: list[Path], output: Path | None) -> None:
         for label, clock in enumerate(medoids.metadata["clock"]):
             words = route(plays[labels == label], match.pitch)
             print(f"{label:7}  {np.count_nonzero(labels == label):5}  {clock:>9}  {words}")
-    print(f"\nIn {len(comparison.trajectories)} possessions, {comparison.verdict()}")
+    print(f"\nIn {len(comparison.sets)} possessions, {comparison.verdict()}")
     if output is None:
         print("For the plays, the reports and a picture: stck demo -o FOLDER")
         return

@@ -22,6 +22,7 @@ def detect(
     output: Output = None,
     report: Path | None = None,
     save: Path | None = None,
+    save_training: bool = False,
     rule: Literal["conformal", "mse"] | None = None,
     false_alarm_rate: float | None = None,
     n_neighbors: int | None = None,
@@ -45,6 +46,8 @@ def detect(
         An HTML file that shows each abnormal trajectory beside its nearest normal one.
     save
         A .stck file to keep the fitted detector in.
+    save_training
+        Keep the whole training set in that file too, with its metadata.
     rule
         conformal, the default, keeps to a rate of false alarms; mse is the paper's rule.
     false_alarm_rate
@@ -70,7 +73,7 @@ def detect(
         given |= given_only(max_samples=max_samples) | running.keywords()
         detector = stck.AnomalyDetector(kernel.build(), rule, **given)
     with open_table(output) as table:
-        usual = detector.trajectories_ if is_saved else reading.read(training)
+        usual = detector._training.members if is_saved else reading.read(training)
         new = usual if file is None else reading.read(file)
         findings = (detector if is_saved else detector.fit(usual)).explain(new)
         write_frame(table, findings)
@@ -80,8 +83,10 @@ def detect(
         file=sys.stderr,
     )
     if file is not None and len(detector.outliers_):
-        worst = detector.explain(usual[detector.outliers_]).sort_values("score")["trajectory"]
+        worst = detector.explain(detector._training.only(detector.outliers_).members).sort_values(
+            "score"
+        )["trajectory"]
         print(f"stck: the training set's own outliers are {listing(worst)}.", file=sys.stderr)
     say_how_it_scaled(detector)
-    save_model(save, detector)
+    save_model(save, detector, save_training)
     write_report(report, detector, new)

@@ -50,10 +50,10 @@ def check_outputs(
         raise StckError(f"A saved model's name must end in {SUFFIX}, unlike {str(save)!r}.")
 
 
-def save_model(save: Path | None, model: Any) -> None:
+def save_model(save: Path | None, model: Any, training: bool) -> None:
     if save is not None:
-        stck.save(model, save)
-        print(f"stck: saved the model, with its training set, as {save}.", file=sys.stderr)
+        stck.save(model, save, training)
+        print(f"stck: saved the model as {save}.", file=sys.stderr)
 
 
 def write_report(report: Path | None, model: Any, trajectories: Any = None) -> None:

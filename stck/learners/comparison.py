@@ -11,12 +11,11 @@ from sklearn.utils import check_random_state
 from stck.arrays import Floats, Ints
 from stck.engine.scheduling import Progress
 from stck.errors import StckError, listing, require_count
-from stck.learners.base import draw_sample, taken
+from stck.learners.base import measure_for_learning, random_sample
 from stck.learners.cluster import KMedoids
 from stck.limits import MAX_PERMUTATIONS
 from stck.measures.base import Measure
-from stck.measures.matrices import as_measure, distances
-from stck.trajectories import Trajectories, as_trajectories, concat
+from stck.trajectories import Trajectories, TrajectoriesLike, as_trajectories, concat
 
 SHUFFLES_AT_ONCE = 64
 # Statistics this close, relative to their scale, are tied.
@@ -27,20 +26,41 @@ TIED = 1e-10
 class Comparison:
     """What `compare` found.
 
-    Attributes
+    Parameters
     ----------
-    names : what the two sets are called.
-    trajectories, sets : both sets joined, and for each trajectory 0 or 1 for its set.
-    model : the `KMedoids` of the joined trajectories.
-    shares : for each cluster its `medoid`, each set's count (`n_a`, `n_b`) and share of its own
-        trajectories (`share_a`, `share_b`), and a `p_value` that allows for trying every cluster.
-    statistic : the unbiased estimate of the squared maximum mean discrepancy (MMD).
-    p_value : the chance of a statistic at least as large, if both sets had one source.
-    n_permutations : how many shuffles the p-values rest on.
+    names : tuple of str
+        What the two sets are called.
+    trajectories : Trajectories or None
+        Both sets joined; None if the comparison was saved without ``training=True``.
+    sets : ndarray of shape (n_trajectories,)
+        For each trajectory, 0 or 1 for its set.
+    model : KMedoids
+        The clusters of the joined trajectories.
+    shares : pandas.DataFrame
+        For each cluster its ``medoid``, each set's count (``n_a``, ``n_b``) and share of its own
+        trajectories (``share_a``, ``share_b``), and a ``p_value`` that allows for trying every
+        cluster.
+    statistic : float
+        The unbiased estimate of the squared maximum mean discrepancy (MMD).
+    p_value : float
+        The chance of a statistic at least as large, if both sets had one source.
+    n_permutations : int
+        How many shuffles the p-values rest on.
+
+    See Also
+    --------
+    stck.plot.shares : Draw each set's share of each cluster.
+
+    Examples
+    --------
+    >>> import stck
+    >>> plays, moves = stck.datasets.make_linear(n=40, random_state=0)
+    >>> stck.compare(plays[moves < 2], plays[moves >= 2], names=("wide", "narrow")).verdict()
+    'wide and narrow differ by more than chance explains (p = 0.001).'
     """
 
     names: tuple[str, str]
-    trajectories: Trajectories
+    trajectories: Trajectories | None
     sets: Ints
     model: KMedoids
     shares: pd.DataFrame
@@ -50,14 +70,22 @@ class Comparison:
 
     @property
     def labels_(self) -> Ints:
+        """Each trajectory's joint cluster."""
         return self.model.labels_
 
     @property
     def medoid_indices_(self) -> Ints:
+        """The trajectory at the centre of each cluster."""
         return self.model.medoid_indices_
 
     def verdict(self) -> str:
-        """The test's result in a sentence, at the 5% level."""
+        """Put the test's result in a sentence.
+
+        Returns
+        -------
+        str
+            Whether the sets differ, at the 5% level.
+        """
         first, second = self.names
         finding = "differ by more than" if self.p_value <= 0.05 else "differ by no more than"
         return f"{first} and {second} {finding} chance explains (p = {self.p_value:.2g})."
@@ -68,8 +96,8 @@ class Comparison:
 
 
 def compare(
-    a: Any,
-    b: Any,
+    a: TrajectoriesLike,
+    b: TrajectoriesLike,
     kernel: Measure | None = None,
     *,
     n_clusters: int | str = "auto",
@@ -82,8 +110,37 @@ def compare(
 ) -> Comparison:
     """Cluster two sets together, and test whether they come from one source.
 
-    The tests take the trajectories as independent. `names` defaults to the sets' `team` metadata,
-    or else to "a" and "b". The other parameters are those of `KMedoids`.
+    The tests take the trajectories as independent.
+
+    Parameters
+    ----------
+    a, b : trajectory-like
+        The two sets, each of at least two trajectories.
+    kernel : Measure, default=None
+        How two trajectories are compared. None means ``stck.STCK()``.
+    n_clusters : int or "auto", default="auto"
+        The number of joint clusters, as for `KMedoids`.
+    names : tuple of str, default=None
+        What to call the sets. None takes their ``team`` metadata, or else "a" and "b".
+    n_permutations : int, default=999
+        How many shuffles the p-values rest on.
+    random_state : int or RandomState, default=0
+        Seeds the clustering and the shuffles.
+    n_jobs : int, default=None
+        The number of threads. None follows Numba's count.
+    progress : bool or "auto", default="auto"
+        Whether to show a progress bar, as for `stck.gram`.
+    backend : str or distributed.Client, default="cpu"
+        Where to compute, as for `stck.gram`.
+
+    Returns
+    -------
+    Comparison
+        The joint clusters, each set's share of them, and the test's result.
+
+    See Also
+    --------
+    stck.report : Show a comparison as a page.
 
     Examples
     --------
@@ -101,16 +158,17 @@ def compare(
     _require_the_same_groups(*parts)
     joined, sets = concat(parts), np.repeat([0, 1], sizes)
     options: dict[str, Any] = {"n_jobs": n_jobs, "progress": progress, "backend": backend}
-    model = KMedoids(n_clusters, as_measure("kernel", kernel), random_state=random_state)
-    squares, tested = model.set_params(**options).fit_distances(joined), sets
+    model = KMedoids(n_clusters, measure_for_learning("kernel", kernel), random_state=random_state)
+    squares, tested = model.set_params(**options)._fit_distances(joined), sets
     if model.sample_indices_ is not None:
         # A plain sample might miss a small set, so the test draws from each.
+        half = len(squares) // 2
         samples = [
-            taken(part, draw_sample(part, len(squares) // 2, random_state)) for part in parts
+            p[random_sample(len(p), half, random_state)] if len(p) > half else p for p in parts
         ]
         tested = np.repeat([0, 1], [len(sample) for sample in samples])
         del squares
-        squares = distances(concat(samples), None, model.metric_, **options)
+        squares = model._set.own_distances(concat(samples))
     squares *= squares
     shuffles = _shuffles(tested == 0, n_permutations, random_state)
     statistic = np.concatenate([_squared_mmd(squares, is_first) for is_first in shuffles])

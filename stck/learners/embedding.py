@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
@@ -12,15 +12,14 @@ from stck.arrays import Floats, Ints
 from stck.engine.backends import SINGLE, is_single_precision
 from stck.engine.scheduling import Progress, Source, Tile, is_cluster, progress_bar
 from stck.errors import require_count
-from stck.learners.base import Runner
+from stck.learners.base import Runner, default_measure, measure_for_learning
 from stck.measures.base import fitted
 from stck.measures.computing import Execution, compute_matrix, in_parts, open_source
-from stck.measures.kernels.stck import STCK
-from stck.measures.matrices import as_measure, require_true_kernel
-from stck.measures.transformers import Kernel
+from stck.measures.matrices import require_true_kernel
+from stck.measures.transformers import Kernel, Transformer
 from stck.measures.values import own_values
 from stck.memory import require_memory
-from stck.trajectories import as_trajectories
+from stck.trajectories import Trajectories, TrajectoriesLike, as_trajectories
 
 # Pivots are proposed this many at a time, so that the updates are matrix products.
 BLOCK = 48
@@ -29,23 +28,41 @@ EXPLAINED = 1e-10
 COLUMNS_AT_ONCE = 2**15
 
 
-class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Runner):
+class Embedding(ClassNamePrefixFeaturesOutMixin, Transformer, Runner):
     """Features whose dot products are close to the kernel, in time and memory linear in N.
 
-    Entry (i, j) of `features @ features.T` is off by at most sqrt(residuals_[i] * residuals_[j]).
+    They come from randomly pivoted Cholesky, a Nyström method. Entry (i, j) of
+    ``features @ features.T`` is off by at most ``sqrt(residuals_[i] * residuals_[j])``.
 
     Parameters
     ----------
-    kernel : a positive semi-definite kernel; None for `STCK()`.
-    n_components : the number of features. Fewer are made if they leave nothing out.
-    random_state : seeds the choice of landmarks.
-    n_jobs, progress, backend : as for `stck.gram`. With Dask, only `transform` uses the cluster.
+    kernel : Kernel, default=None
+        A positive semi-definite kernel. None means ``stck.STCK()``.
+    n_components : int, default=256
+        The number of features. Fewer are made if they leave nothing out.
+    random_state : int or RandomState, default=0
+        Seeds the choice of landmarks.
+    n_jobs : int, default=None
+        The number of threads. None follows Numba's count.
+    progress : bool or "auto", default="auto"
+        Whether to show a progress bar, as for `stck.gram`.
+    backend : str or distributed.Client, default="cpu"
+        Where to compute, as for `stck.gram`. Only `transform` uses a Dask cluster.
 
     Attributes
     ----------
-    residuals_ : for each training trajectory, the part of k(i, i) that the features leave out.
-    landmark_indices_, n_components_ : the trajectories that the features rest on, and how many.
-    kernel_ : the fitted kernel.
+    residuals_ : ndarray of shape (n_trajectories,)
+        For each training trajectory, the part of k(i, i) that the features leave out.
+    landmark_indices_ : ndarray of shape (n_components_,)
+        The trajectories that the features rest on.
+    n_components_ : int
+        The number of features.
+    kernel_ : Kernel
+        The fitted kernel.
+
+    See Also
+    --------
+    stck.gram : The exact matrix.
 
     Examples
     --------
@@ -57,6 +74,15 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Runner):
     >>> bool(errors.max() <= embedding.residuals_.max() + 1e-9)
     True
     """
+
+    _stored = (
+        "kernel_",
+        "residuals_",
+        "landmark_indices_",
+        "n_components_",
+        "_landmarks",
+        "_triangle",
+    )
 
     def __init__(
         self,
@@ -76,17 +102,30 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Runner):
         self.backend = backend
 
     def _defaults(self) -> dict[str, BaseEstimator]:
-        return {"kernel": STCK()}
+        return {"kernel": default_measure()}
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        self.fit_transform(X)
+    def fit(self, X: TrajectoriesLike, y: object = None) -> Self:
+        """Choose the landmarks.
+
+        Parameters
+        ----------
+        X : trajectory-like
+            The training set.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        self._fit_transform(as_trajectories(X))
         return self
 
-    def fit_transform(self, X: Any, y: Any = None) -> Floats:
-        """The training set's (N, n_components_) features."""
+    def _fit_transform(self, data: Trajectories) -> Floats:
         self.__dict__.pop("residuals_", None)
-        kernel = require_true_kernel("Embedding", as_measure("kernel", self.kernel))
-        data, random = as_trajectories(X), check_random_state(self.random_state)
+        kernel = require_true_kernel("Embedding", measure_for_learning("kernel", self.kernel))
+        random = check_random_state(self.random_state)
         count = min(require_count("n_components", self.n_components), len(data))
         what = f"{count:,} features for each of {len(data):,} trajectories"
         require_memory(8 * count * len(data), what, "lower n_components, or fit on a sample")
@@ -99,15 +138,19 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Runner):
             factor, pivots, residuals = _pivoted_cholesky(source, count, random, expect(1))
         self.landmark_indices_, self.n_components_ = pivots, len(pivots)
         self._landmarks, self._triangle = data[pivots], np.triu(factor[:, pivots])
-        self._n_features_out, self.residuals_ = len(pivots), residuals
+        self.residuals_ = residuals
         return factor.T
 
-    def transform(self, X: Any) -> Floats:
-        """The (len(X), n_components_) features."""
+    @property
+    def _n_features_out(self) -> int:
+        return self.n_components_
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "residuals_")
+
+    def _transform(self, data: Trajectories) -> Floats:
         from scipy.linalg import solve_triangular
 
-        check_is_fitted(self, "residuals_")
-        data = as_trajectories(X)
         what = f"{self.n_components_:,} features for each of {len(data):,} trajectories"
         require_memory(8 * self.n_components_ * len(data), what, "transform fewer at a time")
         features = np.empty((len(data), self.n_components_))
@@ -116,9 +159,21 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Runner):
             features[rows] = solve_triangular(self._triangle, values.T, "T", overwrite_b=True).T
         return features
 
-    def residuals(self, X: Any) -> Floats:
-        """As `residuals_`, for any trajectories."""
-        explained = np.square(self.transform(data := as_trajectories(X))).sum(axis=1)
+    def residuals(self, X: TrajectoriesLike) -> Floats:
+        """Compute the part of k(i, i) that the features leave out.
+
+        Parameters
+        ----------
+        X : trajectory-like
+            The trajectories.
+
+        Returns
+        -------
+        ndarray of shape (len(X),)
+            As `residuals_`, for any trajectories.
+        """
+        check_is_fitted(self)
+        explained = np.square(self._transform(data := as_trajectories(X))).sum(axis=1)
         if getattr(self.kernel_, "normalize", True):
             return np.maximum(1 - explained, 0)
         with open_source(self.kernel_, [data], False, self._locally()) as source:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from copy import copy
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
@@ -10,14 +10,21 @@ from sklearn.base import BaseEstimator, clone
 from stck.arrays import Floats
 from stck.engine.backends import Backend
 from stck.engine.scheduling import Values
-from stck.errors import StckError
-from stck.trajectories import Trajectories, as_trajectories
-from stck.trajectories.schema import fit_schema
+from stck.errors import StckError, is_auto
+from stck.trajectories import Trajectories, TrajectoriesLike, as_trajectories
+from stck.trajectories.layout import Layout
+from stck.trajectories.schema import Sampling, Schema, fit_schema
 from stck.trajectories.snapshots import Snapshots
 
 
 class Estimator(BaseEstimator):
     """An estimator whose parameters may be None to mean a default estimator."""
+
+    # What a saved file holds of a fit. To change these, see `persistence/migrations.py`.
+    _stored: ClassVar[tuple[str, ...]] = ()
+
+    def _restore(self) -> None:
+        """Derive from the stored attributes whatever else a fit keeps."""
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -53,7 +60,11 @@ class Request(NamedTuple):
 class Measure(Estimator, ABC):
     """A way to compare two trajectories, which freezes its widths at fit."""
 
-    sampling = "frames"
+    name: ClassVar[str]  # on the command line
+    _stored: ClassVar[tuple[str, ...]] = ("schema_", "trajectories_")
+    sampling: Sampling = "frames"
+    # None in a learner that was saved without its training set.
+    trajectories_: Trajectories | None
 
     @property
     @abstractmethod
@@ -73,10 +84,61 @@ class Measure(Estimator, ABC):
     def _pack(self, snapshots: Snapshots, request: Request) -> Values:
         """Compute the per-snapshot fields, once for the whole matrix."""
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Freeze the schema and every "auto" value, and keep `X` to compare with."""
+    def fit(self, X: TrajectoriesLike, y: object = None) -> Self:
+        """Freeze the schema and every "auto" value, and keep the trajectories to compare with.
+
+        Parameters
+        ----------
+        X : trajectory-like
+            The training set.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self
+            The fitted measure.
+        """
         self._learn(as_trajectories(X))
         return self
+
+    def set_params(self, **parameters: Any) -> Self:
+        """Set parameters as in scikit-learn, and fit again if the measure was fitted.
+
+        Parameters
+        ----------
+        **parameters : dict
+            The new values. A name such as ``spatial__sigma`` reaches into a part.
+
+        Returns
+        -------
+        self
+            The measure.
+        """
+        super().set_params(**parameters)
+        # A learner takes a fitted measure as it is, so a stale fit would hide the new values.
+        if parameters and (training := self.__dict__.pop("trajectories_", None)) is not None:
+            self._learn(training)
+        return self
+
+    def _for_routes(self) -> Self:
+        """The form that learners and commands use, in which the sampling rate does not matter."""
+        return self
+
+    def _sampled_by_distance(self) -> Self:
+        """A copy that resamples along the path, unless the user has chosen or a fit has."""
+        is_open = is_auto(self.sampling) and not self.__sklearn_is_fitted__()
+        return clone(self).set_params(sampling="distance") if is_open else self
+
+    def _conform(self, schema: Schema, layout: Layout) -> Snapshots:
+        return schema.conform(layout)
+
+    def _schema_for(self, rows: list[Layout], columns: list[Layout]) -> Schema:
+        """The schema for a matrix of new trajectories.
+
+        Rows that lie off the map score about 0 with any columns on it, so they change nothing.
+        """
+        return self.schema_.reaching(columns)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "trajectories_")

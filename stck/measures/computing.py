@@ -8,6 +8,7 @@ from hashlib import sha256
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
+import joblib
 import numpy as np
 from numpy.typing import DTypeLike
 from sklearn.base import clone
@@ -61,13 +62,34 @@ def in_parts(data: Trajectories, n_columns: int) -> Iterator[tuple[slice, Trajec
         yield rows, data if rows.stop - rows.start == len(data) else data[rows]
 
 
-def _training_set(kernel: Measure, request: Request) -> tuple[Snapshots, Remembered]:
+def _training_set(
+    kernel: Measure, training: Trajectories, request: Request
+) -> tuple[Snapshots, Remembered]:
     """Kept from one query to the next, for as long as the fit lasts."""
     if (schema := kernel.schema_) not in _TRAINING_SETS:
-        _TRAINING_SETS[schema] = schema.conform(kernel.trajectories_.layout), {}
+        _TRAINING_SETS[schema] = schema.conform(training.layout), {}
     snapshots, by_settings = _TRAINING_SETS[schema]
     settings = repr((_parameters(kernel), request.backend.name))
-    return snapshots, by_settings.setdefault(settings, Remembered(len(kernel.trajectories_)))
+    return snapshots, by_settings.setdefault(settings, Remembered(len(training)))
+
+
+def _conformed(
+    kernel: Measure, sets: list[Trajectories], request: Request
+) -> tuple[Measure, Snapshots, Remembered]:
+    """The fitted kernel, and the rows followed by the columns."""
+    snapshots, remembered, (*rows, columns) = None, Remembered(), sets
+    if not kernel.__sklearn_is_fitted__():
+        kernel = clone(kernel)
+        snapshots = kernel._learn(columns)
+    is_training = columns is kernel.trajectories_
+    schema = kernel._schema_for([r.layout for r in rows], [] if is_training else [columns.layout])
+    if schema is kernel.schema_ and snapshots is None and rows and is_training:
+        snapshots, remembered = _training_set(kernel, columns, request)
+    elif schema is not kernel.schema_ or snapshots is None:
+        snapshots = kernel._conform(schema, columns.layout)
+    if rows:
+        snapshots = kernel._conform(schema, rows[0].layout).followed_by(snapshots)
+    return kernel, snapshots, remembered
 
 
 def _parameters(kernel: Measure) -> dict[str, str]:
@@ -86,16 +108,7 @@ def open_source(
         as_distance, len(sets[0]), open_backend("cpu" if is_remote else execution.backend)
     )
     with announcing_compilation(execution.progress is not False):
-        remembered = Remembered()
-        if not kernel.__sklearn_is_fitted__():
-            kernel = clone(kernel)
-            snapshots = kernel._learn(sets[-1])
-        elif len(sets) > 1 and sets[-1] is kernel.trajectories_:
-            snapshots, remembered = _training_set(kernel, request)
-        else:
-            snapshots = kernel.schema_.conform(sets[-1].layout)
-        if len(sets) > 1:
-            snapshots = kernel.schema_.conform(sets[0].layout).followed_by(snapshots)
+        kernel, snapshots, remembered = _conformed(kernel, sets, request)
         if is_remote:
             bare = copy(kernel)
             del bare.trajectories_  # workers need only the snapshots
@@ -112,7 +125,13 @@ def _digest(kernel: Measure, sets: list[Trajectories], *options: object) -> byte
     parameters = _parameters(kernel)
     training = kernel.trajectories_ if kernel.__sklearn_is_fitted__() else sets[-1]
     data = [part.layout.digest() for part in sets]
-    data.append(data[-1] if training is sets[-1] else training.layout.digest())
+    if training is None:
+        data.append(joblib.hash(kernel).encode())
+    else:
+        data.append(data[-1] if training is sets[-1] else training.layout.digest())
+    # Format 1 of unfinished matrices knows no units, so they count only where they differ.
+    if len({part.layout.units.length for part in [*sets, training or sets[0]]} - {None}) > 1:
+        options += tuple(part.layout.units for part in sets)
     return sha256(repr((type(kernel).__qualname__, parameters, data, options)).encode()).digest()
 
 

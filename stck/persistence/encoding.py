@@ -1,4 +1,4 @@
-"""Python values as JSON and arrays, and back. Only the listed types are ever built.
+"""Python values as JSON and arrays, and back.
 
 Text, whole numbers, finite floats, booleans and None stand for themselves. Anything else is a list
 of a tag and its parts.
@@ -6,7 +6,8 @@ of a tag and its parts.
 
 import datetime
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 from uuid import UUID
@@ -15,7 +16,6 @@ import numpy as np
 import pandas as pd
 
 from stck.errors import StckError
-from stck.persistence.kinds import build, name_and_state
 
 COLLECTIONS: dict[str, type] = {"list": list, "tuple": tuple, "set": frozenset}
 # Each type as text, and back. A subclass comes before its base.
@@ -33,8 +33,17 @@ TEXTS: dict[str, tuple[type, Callable[[Any], str], Callable[[str], Any]]] = {
 }
 
 
+@dataclass(eq=False)
+class Stored:
+    """An object as a file holds it, before it is migrated and built."""
+
+    kind: str
+    state: dict[str, Any]
+
+
 class Encoder:
-    def __init__(self) -> None:
+    def __init__(self, name_and_state: Callable[[Any], tuple[str, dict[str, Any]]]) -> None:
+        self._name_and_state = name_and_state
         self.arrays: list[np.ndarray] = []
         # Each value is kept, so that no other gets its id.
         self._shared: dict[int, tuple[Any, list[Any]]] = {}
@@ -64,7 +73,7 @@ class Encoder:
             return self._shared[id(value)][1]
         if isinstance(value, np.ndarray):
             return self._array(value)
-        name, state = name_and_state(value)
+        name, state = self._name_and_state(value)
         fields = {field: self.encode(item) for field, item in state.items()}
         self._shared[id(value)] = value, ["same", number := len(self._shared)]
         return ["object", name, fields, number]
@@ -94,9 +103,9 @@ class Encoder:
 
 
 class Decoder:
-    def __init__(self, arrays: list[np.ndarray], kernels: Iterable[type]) -> None:
-        self._arrays, self._kernels = arrays, {kind.__name__: kind for kind in kernels}
-        self._shared: dict[int, Any] = {}
+    def __init__(self, arrays: list[np.ndarray]) -> None:
+        self._arrays = arrays
+        self.objects: dict[int, Stored] = {}  # each after those that it holds
 
     def decode(self, value: Any) -> Any:
         if not isinstance(value, list):
@@ -107,12 +116,12 @@ class Decoder:
         if tag == "object":
             name, fields, number = parts
             state = {field: self.decode(item) for field, item in fields.items()}
-            return self._shared.setdefault(number, build(name, state, self._kernels))
+            return self.objects.setdefault(number, Stored(name, state))
         parts = [self.decode(part) for part in parts]
         if tag in COLLECTIONS:
             return COLLECTIONS[tag](parts)
         builders: dict[str, Callable[..., Any]] = {
-            "same": self._shared.__getitem__,
+            "same": self.objects.__getitem__,
             "array": self._arrays.__getitem__,
             "scalar": lambda array: array[()],
             "objects": lambda items, codes: np.fromiter(items, object, len(items))[codes],
@@ -146,3 +155,19 @@ def _random(state: Any) -> np.random.RandomState:
     random = np.random.RandomState()
     random.set_state(state)
     return random
+
+
+def built(root: Any, build: Callable[[str, dict[str, Any]], Any]) -> Any:
+    """Turn each `Stored` into its object, once however many hold it."""
+    known: dict[Stored, Any] = {}
+
+    def visit(value: Any) -> Any:
+        if isinstance(value, Stored):
+            if value not in known:
+                known[value] = build(value.kind, visit(value.state))
+            return known[value]
+        if type(value) is dict:
+            return {key: visit(item) for key, item in value.items()}
+        return type(value)(map(visit, value)) if type(value) in (list, tuple) else value
+
+    return visit(root)

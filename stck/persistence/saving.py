@@ -4,6 +4,7 @@ import json
 import os
 import zipfile
 from collections.abc import Iterable
+from functools import partial
 from hashlib import sha256
 from io import BytesIO
 from pathlib import Path
@@ -14,27 +15,51 @@ import numpy as np
 from stck.errors import StckError
 from stck.io.reading import PACKED_FORMATS
 from stck.memory import require_memory
-from stck.persistence.encoding import Decoder, Encoder
-from stck.persistence.kinds import require_storable
+from stck.persistence.encoding import Decoder, Encoder, built
+from stck.persistence.kinds import build, name_and_state, require_storable
+from stck.persistence.migrations import VERSION, migrate
+from stck.persistence.pruning import Pruner
 from stck.trajectories import Trajectories
 from stck.writing import whole_or_nothing
 
-SUFFIX, FORMAT, VERSION = ".stck", "stck", 1
+SUFFIX, FORMAT = ".stck", "stck"
 MANIFEST, CHECKSUM = "manifest.json", "sha256"
 
 
-def save(obj: Any, path: str | os.PathLike[str]) -> None:
-    """Store trajectories, a kernel, a learner or a comparison, whole or not at all.
+def save(obj: Any, path: str | os.PathLike[str], training: bool = False) -> None:
+    """Store trajectories, a measure, a learner or a comparison, whole or not at all.
 
-    A fitted estimator's file holds its training trajectories, with their metadata.
+    Parameters
+    ----------
+    obj : Trajectories, estimator or Comparison
+        What to store. Trajectories are always stored with their metadata.
+    path : str or path-like
+        The file, whose usual suffix is ".stck".
+    training : bool, default=False
+        Whether a model keeps its whole training set, with the metadata. By default it keeps only
+        the trajectories that it compares new ones with, such as its medoids, and their ids.
+
+    See Also
+    --------
+    stck.load : Open the file again.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile, stck
+    >>> plays, _ = stck.datasets.make_linear(n=20, random_state=0)
+    >>> path = pathlib.Path(tempfile.mkdtemp(), "model.stck")
+    >>> stck.save(stck.KMedoids(4).fit(plays), path)
+    >>> stck.load(path).predict(plays[:3]).shape
+    (3,)
     """
-    encoder, checksum = Encoder(), sha256()
+    is_whole = training or isinstance(obj, Trajectories)
+    encoder, checksum = Encoder(name_and_state if is_whole else Pruner(obj)), sha256()
     manifest = {
         "format": FORMAT,
         "version": VERSION,
         "object": encoder.encode(require_storable(obj)),
     }
-    with whole_or_nothing(Path(path)) as partial, zipfile.ZipFile(partial, "w") as archive:
+    with whole_or_nothing(Path(path)) as file, zipfile.ZipFile(file, "w") as archive:
 
         def write(name: str, content: Any) -> None:
             checksum.update(content)
@@ -48,16 +73,42 @@ def save(obj: Any, path: str | os.PathLike[str]) -> None:
 
 
 def load(path: str | os.PathLike[str], kernels: Iterable[type] = ()) -> Any:
-    """Open what `save` stored. Nothing in the file is ever run as code.
+    """Open what `save` stored, in this or any earlier release.
 
-    `kernels` lists your own spatial and temporal kernel classes, if the file uses any.
+    Nothing in the file is ever run as code.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file.
+    kernels : list of type, default=()
+        Your own spatial and temporal kernel classes, if the file uses any.
+
+    Returns
+    -------
+    Trajectories, estimator or Comparison
+        What was stored.
+
+    See Also
+    --------
+    stck.save : Write such a file.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile, stck
+    >>> path = pathlib.Path(tempfile.mkdtemp(), "kernel.stck")
+    >>> stck.save(stck.GAK(sigma=2), path)
+    >>> stck.load(path)
+    GAK(sigma=2)
     """
     with Path(path).expanduser().open("rb") as file:
         require_memory(2 * os.fstat(file.fileno()).st_size, f"Loading {path}", "free some")
         try:
             with zipfile.ZipFile(file) as archive:
                 manifest, arrays = _read(archive)
-            return Decoder(arrays, kernels).decode(manifest["object"])
+            root = (decoder := Decoder(arrays)).decode(manifest["object"])
+            migrate(list(decoder.objects.values()), manifest["version"])
+            return built(root, partial(build, own_kernels={k.__name__: k for k in kernels}))
         except StckError as error:
             raise type(error)(f"{path}: {error}") from None
         except Exception as error:  # damage shows in many ways

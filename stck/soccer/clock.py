@@ -20,13 +20,6 @@ def kick_offs(periods: Ints) -> Floats:
     return KICK_OFFS[np.clip(periods - 1, 0, len(KICK_OFFS) - 1)]
 
 
-def as_clock(seconds: float, decimals: int = 0) -> str:
-    """2832.5 is "47:12", or with one decimal "47:12.5"."""
-    minutes, ticks = divmod(math.floor((abs(seconds) + 1e-6) * 10**decimals), 60 * 10**decimals)
-    digits = f"{ticks / 10**decimals:0{2 + decimals + bool(decimals)}.{decimals}f}"
-    return f"{'-' if seconds < 0 else ''}{minutes:02}:{digits}"
-
-
 def read_clock(name: str, value: object) -> float:
     if isinstance(value, str) and (parts := re.fullmatch(TWO_FIELDS, value.strip())):
         return 60 * int(parts[1]) + float(parts[2])

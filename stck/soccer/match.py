@@ -8,7 +8,7 @@ import numpy as np
 
 from stck.errors import StckError, StckWarning, listing, require_positive
 from stck.pitch import STANDARD_PITCH
-from stck.soccer.clock import JITTER, as_clock, read_clock
+from stck.soccer.clock import JITTER, read_clock
 from stck.soccer.ends import home_attacking_right, with_keepers
 from stck.soccer.from_kloppy import read_dataset, side_of
 from stck.soccer.from_table import read_table
@@ -18,6 +18,7 @@ from stck.soccer.spells import periods_without_possession
 from stck.soccer.thresholds import Thresholds
 from stck.soccer.tracking import AWAY, HOME, Tracking, in_order
 from stck.trajectories import Trajectories
+from stck.trajectories.match_clock import as_clock
 
 GROUNDS = ("home", "away")
 

@@ -8,13 +8,15 @@ import pandas as pd
 
 from stck.arrays import Ints, Mask, offsets_of, owners, ranges
 from stck.pitch import BALL
-from stck.soccer.clock import JITTER, as_clock
+from stck.soccer.clock import JITTER
 from stck.soccer.lineups import Lineup
 from stck.soccer.thresholds import Thresholds
 from stck.soccer.tracking import HOME, Tracking
 from stck.trajectories import Trajectories
 from stck.trajectories.layout import Labels, Layout
+from stck.trajectories.match_clock import as_clock, play_times
 from stck.trajectories.parsing.rows import Rows, assemble
+from stck.trajectories.units import Units
 
 
 class TeamView(NamedTuple):
@@ -86,9 +88,7 @@ def cut_plays(
             "team": view.team,
             "kind": kind,
             "period": periods,
-            "clock": pd.array([as_clock(t) for t in first], "str"),
-            "start": first,
-            "duration": (last - first).round(6),
+            **play_times(first, last),
             "end_reason": pd.array(kept.end_reasons, "str"),
             "ball_coverage": coverage,
             "pitch_length": tracking.size[0],
@@ -122,4 +122,4 @@ def _layout(
             owners(np.array([len(part) for part in positions])),
         ),
     )
-    return assemble(table, ids)
+    return assemble(table, ids, units=Units("m", "s"))

@@ -1,19 +1,30 @@
 """`Trajectories` and `Trajectory`: what users hold."""
 
+import warnings
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
 from numbers import Integral
-from typing import Any, overload
+from typing import Any, TypeAlias, overload
 
 import numpy as np
 import pandas as pd
 
 from stck.arrays import Floats, Ints
-from stck.errors import StckError, listing, require_choice, require_count
-from stck.trajectories.geography import map_for, on_map, read_crs
+from stck.errors import (
+    StckError,
+    StckWarning,
+    is_auto,
+    listing,
+    require_choice,
+    require_count,
+    require_positive,
+)
+from stck.trajectories.geography import flat_map_for, in_metres, on_map, read_crs
+from stck.trajectories.jumps import find_jumps
 from stck.trajectories.layout import Layout, join, unique_names
+from stck.trajectories.match_clock import play_times
 from stck.trajectories.parsing.columns import Position, axis_names, find_roles
 from stck.trajectories.parsing.from_arrays import layout_from_arrays
 from stck.trajectories.parsing.from_frame import is_frame, layout_from_frame, to_pandas
@@ -131,6 +142,11 @@ class Trajectories:
         return self._layout.categories
 
     @property
+    def features(self) -> tuple[str, ...]:
+        """The names of the values that change along a track, such as a speed."""
+        return tuple(self._layout.features)
+
+    @property
     def crs(self) -> str | None:
         """For longitude and latitude "EPSG:4326"; another system if given; otherwise None."""
         return self._layout.crs
@@ -175,6 +191,48 @@ class Trajectories:
         has_repeats = len(np.unique(indices)) < len(indices)
         return Trajectories(_with_unique_ids(layout) if has_repeats else layout, metadata)
 
+    def select(self, *groups: str) -> "Trajectories":
+        """Keep only some groups."""
+        layout, names = self._layout, tuple(sorted(map(str, np.ravel(groups))))
+        if not names or not set(names) <= set(self.groups):
+            raise StckError(f"Select among the groups {listing(self.groups)}, not {list(groups)}.")
+        is_kept = np.isin(self.groups, names)[layout.groups.codes]
+        if len(empty := self.ids[np.bincount(layout.track_of_rows(), is_kept) == 0]):
+            raise StckError(f"Trajectory {listing(empty)} has none of {listing(names)}; remove it.")
+        layout = layout.where(is_kept)
+        objects = layout.objects.pruned()
+        never_seen = np.array([own & set(objects.names) for own in layout.never_seen], object)
+        groups_left = layout.groups.among(tuple(dict.fromkeys(names)))
+        layout = replace(layout, objects=objects, groups=groups_left, never_seen=never_seen)
+        return Trajectories(layout, self._metadata)
+
+    def with_metadata(self, **columns: Any) -> "Trajectories":
+        """Copy the trajectories with more metadata."""
+        metadata = self.metadata
+        for name, values in columns.items():
+            if np.ndim(values) and np.shape(values) != self.shape:
+                raise StckError(
+                    f"{name} must be one value, or one for each of the {len(self):,} trajectories, "
+                    f"but its shape is {np.shape(values)}."
+                )
+            # By position: a Series from a filtered table would be aligned on its old index.
+            metadata[name] = values.array if isinstance(values, pd.Series) else values
+        return Trajectories(self._layout, metadata)
+
+    def clean(self, max_speed: float | str = "auto") -> "Trajectories":
+        """Remove the wild fixes, and say in a warning how many went."""
+        limit = None if is_auto(max_speed) else require_positive("max_speed", max_speed)
+        layout = as_trajectories(self).layout
+        if layout.categories is not None:
+            raise StckError("Categories have no distance, so they have no jumps to remove.")
+        is_jump = find_jumps(in_metres(layout, flat_map_for(layout)), limit)
+        if not is_jump.any():
+            return self
+        ids = self.ids[np.unique(layout.track_of_rows()[is_jump])]
+        message = f"Removed {is_jump.sum():,} wild fixes, from trajectory {listing(ids)}."
+        warnings.warn(message, StckWarning, stacklevel=2)
+        return Trajectories(layout.where(~is_jump), self._metadata)
+
     def resample(self, n: int, by: str = "time") -> "Trajectories":
         """Give each trajectory `n` snapshots, evenly spaced in "time" or by "distance" travelled.
 
@@ -183,7 +241,7 @@ class Trajectories:
         """
         n, by = require_count("n", n), require_choice("by", by, ("time", "distance"))
         layout = as_trajectories(self).layout
-        resampled = resample(on_map(layout, map_for(layout)), n, by)
+        resampled = resample(in_metres(layout, flat_map_for(layout)), n, by)
         return Trajectories(on_map(resampled, layout.crs), self._metadata)
 
     def split(
@@ -214,6 +272,8 @@ class Trajectories:
         metadata = self.metadata.iloc[sources].reset_index(drop=True)
         if "split_from" not in metadata:
             metadata["split_from"] = layout.ids[sources]
+        if {"period", *play_times([], [])} <= set(metadata) and pieces.times.dtype.kind == "f":
+            metadata = metadata.assign(**play_times(*ends(pieces)))
         return Trajectories(_with_unique_ids(pieces), metadata)
 
     def to_frame(self) -> pd.DataFrame:
@@ -234,6 +294,7 @@ class Trajectories:
             columns["location"] = layout.locations().to_pandas()
         else:
             columns.update(zip(axis_names(self.dims, self.crs), layout.positions.T, strict=True))
+        columns.update(layout.features.items())
         for name, values in self.metadata.items():
             while name in columns:
                 name = f"{name}_"
@@ -249,6 +310,8 @@ class Trajectories:
             facts += [] if self.crs is None else [self.crs]
             if (most := np.diff(self._layout.row_offsets).max()) > 1:
                 facts.append(f"up to {most} objects in groups {listing(self.groups)}")
+        if self.features:
+            facts.append(f"features {listing(self.features)}")
         if len(columns := self.metadata.columns):
             facts.append(f"metadata {listing(columns)}")
         return f"<{'; '.join(facts)}>"
@@ -290,10 +353,17 @@ class Trajectory:
 
         Categories are given as indices into `Trajectories.categories`.
         """
-        layout = self._layout
-        objects, columns = np.unique(layout.objects.codes, return_inverse=True)
-        dense = np.full((len(self), len(objects), self._source.dims), np.nan)
-        dense[layout.snapshot_of_rows(), columns] = layout.positions
+        return self._by_object(self._layout.positions)
+
+    @property
+    def features(self) -> dict[str, Floats]:
+        """Each feature's values: (frames, objects), or (frames,) for a single object."""
+        return {name: self._by_object(values) for name, values in self._layout.features.items()}
+
+    def _by_object(self, values: Floats) -> Floats:
+        objects, columns = np.unique(self._layout.objects.codes, return_inverse=True)
+        dense = np.full((len(self), len(objects), *values.shape[1:]), np.nan)
+        dense[self._layout.snapshot_of_rows(), columns] = values
         return dense[:, 0] if len(objects) == 1 else dense
 
     def __len__(self) -> int:
@@ -304,7 +374,11 @@ class Trajectory:
         return f"<trajectory {str(self.id)!r}; {len(self):,} snapshots; objects {objects}>"
 
 
-def concat(parts: Iterable[Any]) -> Trajectories:
+# `Trajectories`, one `Trajectory`, a long table, or a list of `Trajectory` or of arrays.
+TrajectoriesLike: TypeAlias = Trajectories | Trajectory | pd.DataFrame | Iterable[Any]
+
+
+def concat(parts: Iterable[TrajectoriesLike]) -> Trajectories:
     """Join sets of trajectories. Groups and objects are matched by name, and ids stay unique."""
     sets = [part if isinstance(part, Trajectories) else as_trajectories(part) for part in parts]
     if not sets:

@@ -1,7 +1,7 @@
 """The packed arrays behind a set of trajectories."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from hashlib import blake2b, sha256
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
@@ -9,8 +9,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from stck.arrays import Floats, Ints, offsets_of, owners, ranges
+from stck.arrays import Floats, Ints, Mask, offsets_of, owners, ranges, run_offsets
 from stck.errors import StckError
+from stck.trajectories.units import Units, length_factor, require_time_factor, unit_of_times
+
+NO_UNITS = Units()
 
 
 class Labels(NamedTuple):
@@ -51,6 +54,10 @@ class Labels(NamedTuple):
         counts = np.bincount(self.codes, minlength=len(self.names))
         return [self.names[code] for code in np.flatnonzero(counts)]
 
+    def pruned(self) -> "Labels":
+        """Without the names that are not in use."""
+        return self.among(tuple(self.in_use()))
+
     def to_pandas(self) -> "pd.Categorical[str]":
         return pd.Categorical.from_codes(self.codes, pd.Index(self.names))
 
@@ -69,6 +76,8 @@ class Layout:
     groups: Labels
     categories: tuple[str, ...] | None
     crs: str | None = None
+    units: Units = NO_UNITS
+    features: dict[str, Floats] = field(default_factory=dict)  # per row; NaN where unknown
 
     @property
     def lengths(self) -> Ints:
@@ -90,6 +99,10 @@ class Layout:
         """Whether each snapshot is one object, with coordinates."""
         return len(self.positions) == len(self.times) and self.categories is None
 
+    @property
+    def time_unit(self) -> str | None:
+        return unit_of_times(self.times, self.units.time)
+
     def snapshot_of_rows(self) -> Ints:
         return owners(np.diff(self.row_offsets))
 
@@ -104,24 +117,29 @@ class Layout:
     def locations(self) -> Labels:
         return Labels(self.categories or (), self.positions[:, 0].astype(np.int32))
 
-    def _names(self) -> bytes:
-        return repr((self.objects.names, self.groups.names, self.categories, self.crs)).encode()
-
     def fingerprints(self) -> list[bytes]:
         """Equal for trajectories with the same times, positions and names, whatever their ids."""
-        names, digests = self._names(), []
+        # A name stands for itself, and not by its place among those of the other trajectories.
+        names = [
+            pd.util.hash_array(np.array(labels.names, object))[labels.codes]
+            for labels in (self.objects, self.groups)
+        ]
+        shared, digests = repr((self.categories, self.crs)).encode(), []
         for start, stop in pairwise(self.offsets.tolist()):
             rows = slice(self.row_offsets[start], self.row_offsets[stop])
-            by_row = self.positions, self.objects.codes, self.groups.codes
-            content = b"".join(column[rows].tobytes() for column in by_row)
-            digests.append(blake2b(names + self.times[start:stop].tobytes() + content).digest())
+            content = b"".join(column[rows].tobytes() for column in (self.positions, *names))
+            digests.append(blake2b(shared + self.times[start:stop].tobytes() + content).digest())
         return digests
 
     def digest(self) -> bytes:
-        """Equal for the same times, positions and names in the same order, whatever the ids."""
-        digest = sha256(self._names())
+        """Equal for the same times, positions and names in the same order, whatever the ids.
+
+        Unfinished matrices hold it, so it must not change for data without features.
+        """
+        names = self.objects.names, self.groups.names, self.categories, self.crs, *self.features
+        digest = sha256(repr(names).encode())
         columns = self.offsets, self.times, self.row_offsets, self.positions
-        for column in (*columns, self.objects.codes, self.groups.codes):
+        for column in (*columns, self.objects.codes, self.groups.codes, *self.features.values()):
             digest.update(f"{column.dtype}{column.shape}".encode())
             digest.update(np.ascontiguousarray(column).view(np.uint8).data)
         return digest.digest()
@@ -131,18 +149,40 @@ class Layout:
         snapshots = ranges(self.offsets[indices], lengths)
         starts = self.row_offsets[snapshots]
         sizes = self.row_offsets[snapshots + 1] - starts
-        rows = ranges(starts, sizes)
-        return replace(
-            self,
+        return self.with_rows(
+            ranges(starts, sizes),
             ids=self.ids[indices],
             never_seen=self.never_seen[indices],
             offsets=offsets_of(lengths),
             times=self.times[snapshots],
             row_offsets=offsets_of(sizes),
+        )
+
+    def where(self, is_kept: Mask) -> "Layout":
+        """Only some rows, and the snapshots that have any. Each trajectory must keep one."""
+        rows = np.flatnonzero(is_kept)
+        row_offsets = run_offsets(snapshots := self.snapshot_of_rows()[rows])
+        snapshots = snapshots[row_offsets[:-1]]
+        offsets = np.searchsorted(snapshots, self.offsets)
+        return self.with_rows(
+            rows, offsets=offsets, times=self.times[snapshots], row_offsets=row_offsets
+        )
+
+    def with_rows(self, rows: Ints, **changes: Any) -> "Layout":
+        """These rows, which `changes` arranges into snapshots and trajectories."""
+        return replace(
+            self,
             positions=self.positions.take(rows, axis=0),
             objects=self.objects.take(rows),
             groups=self.groups.take(rows),
+            features={name: values[rows] for name, values in self.features.items()},
+            **changes,
         )
+
+    def in_length_unit(self, unit: str | None) -> "Layout":
+        factor = length_factor(self.units.length, unit)
+        positions = self.positions if factor == 1 else self.positions * factor
+        return replace(self, positions=positions, units=self.units._replace(length=unit))
 
 
 def unique_names(ids: Any) -> Any:
@@ -162,13 +202,16 @@ def unique_names(ids: Any) -> Any:
 
 
 def join(parts: Sequence[Layout]) -> Layout:
-    """Lay the parts end to end, matching objects, groups and categories by name."""
+    """Lay the parts end to end, in the first one's units, and match all else by name."""
     if len(spaces := dict.fromkeys(part.space for part in parts)) > 1:
         raise StckError(f"Cannot join trajectories of {' with ones of '.join(spaces)}.")
     if len({part.times.dtype.kind == "M" for part in parts}) > 1:
         raise StckError("Cannot join trajectories timed by dates with ones timed by numbers.")
     if len(systems := dict.fromkeys(part.crs or "plain coordinates" for part in parts)) > 1:
         raise StckError(f"Cannot join trajectories in {' with ones in '.join(systems)}.")
+    units = _common_units(parts)
+    parts = [part.in_length_unit(units.length) for part in parts]
+    factors = [require_time_factor(part.time_unit, units.time or part.time_unit) for part in parts]
     categories = None
     if parts[0].categories is None:
         positions = np.concatenate([part.positions for part in parts])
@@ -180,11 +223,29 @@ def join(parts: Sequence[Layout]) -> Layout:
         ids=np.concatenate([part.ids for part in parts], dtype=id_type),
         never_seen=np.concatenate([part.never_seen for part in parts]),
         offsets=offsets_of(np.concatenate([part.lengths for part in parts])),
-        times=np.concatenate([part.times for part in parts]),
+        times=np.concatenate(
+            [p.times if f == 1 else p.times * f for p, f in zip(parts, factors, strict=True)]
+        ),
         row_offsets=offsets_of(np.concatenate([np.diff(part.row_offsets) for part in parts])),
         positions=positions,
         objects=Labels.join([part.objects for part in parts]),
         groups=Labels.join([part.groups for part in parts]),
         categories=categories,
         crs=parts[0].crs,
+        units=units,
+        features={
+            name: np.concatenate([_feature(part, name) for part in parts])
+            for name in dict.fromkeys(name for part in parts for name in part.features)
+        },
     )
+
+
+def _common_units(parts: Sequence[Layout]) -> Units:
+    """Of each kind, the first that is known."""
+    lengths, times = [part.units.length for part in parts], [part.time_unit for part in parts]
+    return Units(*(next(filter(None, units), None) for units in (lengths, times)))
+
+
+def _feature(layout: Layout, name: str) -> Floats:
+    values = layout.features.get(name)
+    return np.full(len(layout.positions), np.nan) if values is None else values

@@ -1,13 +1,12 @@
 """Evenly spaced snapshots, in time or along the path."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
 from stck.arrays import Floats, Ints, Mask, offsets_of, owners, ranges
 from stck.errors import StckError
 from stck.memory import require_memory
+from stck.trajectories.jumps import without_jumps
 from stck.trajectories.layout import Layout
 from stck.trajectories.times import ends, unit_clock
 
@@ -20,6 +19,12 @@ def resample(layout: Layout, n: int, by: str) -> Layout:
     what = f"Resampling {n_tracks:,} trajectories to {n:,} snapshots"
     require_memory(n_tracks * n * (100 + 24 * per_snapshot), what, "ask for fewer")
     steps = np.linspace(0, 1, n) if n > 1 else np.array([0.5])
+    first, last = ends(layout)
+    if by == "distance":
+        if layout.categories is not None:
+            raise StckError("Categories have no distance to resample by; resample by 'time'.")
+        # The way to one wild fix and back would take most of the snapshots.
+        layout = without_jumps(layout)
     progress = unit_clock(layout).times
     if by == "distance":
         progress = _share_of_path(layout, progress)
@@ -36,21 +41,20 @@ def resample(layout: Layout, n: int, by: str) -> Layout:
 
     sizes = np.diff(layout.row_offsets)[nearer]
     rows = ranges(layout.row_offsets[nearer], sizes)
-    positions = layout.positions.take(rows, axis=0)
-    if layout.categories is None:
-        partners, is_there = _same_object(layout, rows, np.repeat(farther, sizes))
-        pull = np.repeat(np.where(is_late, 1 - fraction, fraction), sizes) * is_there
-        positions += pull[:, None] * (layout.positions.take(partners, axis=0) - positions)
-    first, last = ends(layout)
-    return replace(
-        layout,
+    resampled = layout.with_rows(
+        rows,
         offsets=np.arange(n_tracks + 1) * n,
         times=first[tracks] + (last - first)[tracks] * targets,
         row_offsets=offsets_of(sizes),
-        positions=positions,
-        objects=layout.objects.take(rows),
-        groups=layout.groups.take(rows),
     )
+    partners, is_there = _same_object(layout, rows, np.repeat(farther, sizes))
+    pull = np.repeat(np.where(is_late, 1 - fraction, fraction), sizes) * is_there
+    if layout.categories is None:
+        positions = resampled.positions
+        positions += pull[:, None] * (layout.positions.take(partners, axis=0) - positions)
+    for name, values in resampled.features.items():
+        values += np.nan_to_num(pull * (layout.features[name][partners] - values))
+    return resampled
 
 
 def _same_object(layout: Layout, rows: Ints, snapshots: Ints) -> tuple[Ints, Mask]:
@@ -76,8 +80,6 @@ def moves(layout: Layout) -> tuple[Floats, Mask]:
 
 def _share_of_path(layout: Layout, clock: Floats) -> Floats:
     """How much of its path a trajectory has covered at each snapshot; time, if it never moves."""
-    if layout.categories is not None:
-        raise StckError("Categories have no distance to resample by; resample by 'time'.")
     snapshots, (vectors, is_there) = layout.snapshot_of_rows(), moves(layout)
     totals = np.bincount(snapshots, np.linalg.norm(vectors, axis=1))
     steps = totals / np.maximum(np.bincount(snapshots, is_there), 1)

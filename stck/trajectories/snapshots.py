@@ -1,5 +1,6 @@
 """Trajectories as kernels read them: on a common map, with times in [0, 1], group by group."""
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stck.arrays import Floats, Ints, Mask, offsets_of
-from stck.trajectories.layout import Labels, Layout, join
+from stck.errors import StckWarning, require_positive
+from stck.trajectories.layout import NO_UNITS, Labels, Layout, join
 from stck.trajectories.times import Clock
 
 # A fix this many median distances from the median position is a glitch, and sets no width.
@@ -18,6 +20,8 @@ WILD = 20
 MAX_WILD = 0.2
 # A stop is a stay within this share of the scene's "auto" sigma.
 STOP_RADIUS = 0.1
+# Under a width this many times the "auto" sigma, every value is 1 to six digits.
+TOO_WIDE = 1000
 
 
 class Members(NamedTuple):
@@ -79,7 +83,9 @@ class Snapshots:
 
     def followed_by(self, other: "Snapshots") -> "Snapshots":
         # Scaled times can be joined even if one part has dates and the other frame numbers.
-        layout = join([replace(part.layout, times=part.clock.times) for part in (self, other)])
+        layout = join(
+            [replace(part.layout, times=part.clock.times, units=NO_UNITS) for part in (self, other)]
+        )
         by_track: Any = map(np.concatenate, zip(self.clock[1:], other.clock[1:], strict=True))
         return Snapshots(layout, Clock(layout.times, *by_track), self.origin)
 
@@ -116,3 +122,16 @@ class Snapshots:
         """Half the root mean square distance of the inliers from their mean."""
         # If nothing moves, every width gives the same matrix.
         return float(np.sqrt(self.inlier_axes.var(axis=1).sum()) / 2) or 1.0
+
+    def given_width(self, name: str, value: object) -> float:
+        """A width that the user chose, once it is checked against the scene."""
+        width = require_positive(name, value)
+        if width > TOO_WIDE * self.auto_sigma and self.inlier_axes.any():
+            warnings.warn(
+                f"{name} is {width:g}, but the positions span only "
+                f"{np.ptp(self.inlier_axes, axis=1).max():.2g}, so all trajectories will look "
+                "alike; if they are longitude and latitude, say so with crs='EPSG:4326'.",
+                StckWarning,
+                stacklevel=2,
+            )
+        return width

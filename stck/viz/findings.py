@@ -11,7 +11,8 @@ from stck.errors import StckError
 from stck.learners.anomaly import AnomalyDetector
 from stck.learners.cluster.base import Clusterer
 from stck.learners.comparison import Comparison
-from stck.trajectories import Trajectories, as_trajectories
+from stck.learners.training import Tracks, TrainingSet
+from stck.trajectories import Trajectories, TrajectoriesLike, as_trajectories
 from stck.trajectories.geography import project
 from stck.trajectories.parsing.columns import axis_names
 from stck.viz.scene import Scene
@@ -36,34 +37,45 @@ class Alarms(NamedTuple):
         return project(points, self.tracks.crs, scene.crs)
 
 
-def clusters_of(model: Any, X: Any = None) -> Clusters:
+def clusters_of(model: Any, X: TrajectoriesLike | None = None) -> Clusters:
     """The training set's clusters, or those predicted for other trajectories."""
     model = model.model if isinstance(model, Comparison) else model
     if not isinstance(model, Clusterer):
         raise StckError(f"Expected a fitted clusterer of stck, not {type(model).__name__}.")
     check_is_fitted(model)
-    training = model.trajectories_
-    tracks = training if X is None else as_trajectories(X)
-    if tracks is None or (training is None and len(tracks) != len(model.labels_)):
-        raise StckError(
-            f"The model was fitted on a matrix, so pass its {len(model.labels_)} trajectories too."
-        )
-    if training is None or _are_the_same(tracks, training):
+    training = model._training
+    tracks = _given_or_own(X, training)
+    if not isinstance(training, Tracks):
+        if len(tracks) != training.size:
+            raise _needs_trajectories(training)
         return Clusters(tracks, model.labels_, tracks[model.medoid_indices_])
-    return Clusters(tracks, model.predict(tracks), training[model.medoid_indices_])
+    if training.is_training_set(tracks):
+        return Clusters(tracks, model.labels_, tracks[model.medoid_indices_])
+    return Clusters(tracks, model.predict(tracks), training.only(model.medoid_indices_).members)
 
 
-def _are_the_same(a: Trajectories, b: Trajectories) -> bool:
-    return a is b or (len(a) == len(b) and a.layout.fingerprints() == b.layout.fingerprints())
+def _given_or_own(X: TrajectoriesLike | None, training: TrainingSet) -> Trajectories:
+    if X is not None:
+        return as_trajectories(X)
+    if training.whole is None:
+        raise _needs_trajectories(training)
+    return training.whole
 
 
-def alarms_of(detector: Any, X: Any = None) -> Alarms:
+def _needs_trajectories(training: TrainingSet) -> StckError:
+    cause = (
+        "saved without its training set" if isinstance(training, Tracks) else "fitted on a matrix"
+    )
+    return StckError(f"The model was {cause}, so pass its {training.size} trajectories too.")
+
+
+def alarms_of(detector: Any, X: TrajectoriesLike | None = None) -> Alarms:
     if not isinstance(detector, AnomalyDetector):
         raise StckError(f"Expected a fitted AnomalyDetector, not {type(detector).__name__}.")
     check_is_fitted(detector)
-    if (training := detector.trajectories_) is None:
+    if not isinstance(known := detector._training, Tracks):
         raise StckError("The detector was fitted on a matrix, so it has no trajectories to draw.")
-    tracks = training if X is None else as_trajectories(X)
+    tracks, training = _given_or_own(X, known), known.members
     table = detector.explain(tracks)
     alarms = table[table["is_abnormal"]].sort_values("score", kind="stable")
     nearest = pd.Index(training.ids).get_indexer(pd.Index(alarms["nearest"]))

@@ -9,7 +9,7 @@ from stck.arrays import Floats, Ints, Mask
 from stck.errors import StckError, is_auto, require_positive
 from stck.pitch import STANDARD_PITCH, is_ball
 from stck.trajectories import Trajectories
-from stck.trajectories.geography import map_for, on_map
+from stck.trajectories.geography import flat_map_for, on_map
 from stck.trajectories.layout import Layout
 from stck.trajectories.schema import fit_schema
 from stck.trajectories.times import unit_clock
@@ -33,13 +33,16 @@ class Scene:
     crs: str | None = None
 
     @classmethod
-    def of(cls, *sets: Trajectories, pitch: Any = "auto") -> "Scene":
+    def of(cls, *sets: Trajectories, pitch: Any = "auto", crs: str | None = None) -> "Scene":
         """`pitch` is a length and a width, True, False, or "auto" for plays cut from a match."""
         is_map = sets[0].dims > 1
-        if (size := _pitch_size(sets[0], pitch)) is not None and is_map:
+        # A saved model's trajectories have no metadata, so any of the sets may know the pitch.
+        if (
+            size := next(filter(None, (_pitch_size(s, pitch) for s in sets)), None)
+        ) is not None and is_map:
             corner = np.array(size) / 2 + PITCH_MARGIN
             return cls(np.array([-corner, corner]), size, True)
-        crs = map_for(sets[0].layout)
+        crs = crs or flat_map_for(sets[0].layout)
         points = np.vstack([_inlier_points(on_map(part.layout, crs)) for part in sets])
         low, high = points.min(axis=0), points.max(axis=0)
         spans = np.where(high > low, high - low, (high - low).max() or 1)

@@ -4,7 +4,8 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.pipeline import make_pipeline
 
 import stck
-from stck import STCK, Embedding, embedding
+from stck import STCK, Embedding
+from stck.learners import embedding
 from stck.measures import computing
 from tests.samples import assert_close, walks
 

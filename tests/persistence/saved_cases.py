@@ -3,18 +3,22 @@
 Run this to write the files of a new format's version. Those of earlier versions never change.
 """
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
 import stck
 from stck import STCK, spatial, temporal
-from stck.persistence.saving import VERSION
+from stck.persistence.migrations import VERSION
 from tests.samples import ROOT
 
 FOLDER = ROOT / "tests/io/saved"
 
 
-def make():
+@cache
+def sets():
     cars = stck.datasets.make_traffic(24, random_state=0)[0].resample(5).to_frame()
     ships = stck.Trajectories.from_frame(
         pd.DataFrame(
@@ -30,35 +34,48 @@ def make():
     plays = stck.datasets.make_linear(12, random_state=0)[0].resample(3)
     rooms = cars.assign(room=np.where(cars["x"] > 0, "east", "west"))[["trajectory", "t", "room"]]
     rooms = stck.Trajectories.from_frame(rooms, position="room")
+    return {"ships": ships, "plays": plays, "rooms": rooms}
+
+
+# Each estimator, and the set that it is fitted on.
+CASES = {
+    "stck": (STCK(spatial.Distribution({"all": "auto"}), tol=0.01), "plays"),
+    "stck-centroid": (STCK(spatial.Centroid(), temporal.Triangular(0.5), passes=2), "ships"),
+    "stck-objectwise": (STCK(spatial.ObjectWise(), temporal.Uniform(0.3)), "plays"),
+    "stck-counts": (STCK(spatial.Counts(), temporal.Constant()), "rooms"),
+    "gak": (stck.GAK(), "ships"),
+    "zones": (stck.ZoneKernel(5, speed_shape=True), "ships"),
+    "dtw": (stck.DTW(spatial.Multinomial()), "rooms"),
+    "kmedoids": (stck.KMedoids(max_samples=20), "ships"),
+    "hdbscan": (stck.HDBSCAN(stck.Hausdorff(), 2), "plays"),
+    "divisive": (stck.DivisiveClustering(n_clusters=3), "plays"),
+    "divisive-embedded": (stck.DivisiveClustering(n_clusters=3, max_samples=5), "plays"),
+    "mixture": (stck.MultinomialMixture(2, n_zones=4), "plays"),
+    "detector": (stck.AnomalyDetector(), "ships"),
+    "detector-mse": (stck.AnomalyDetector(rule="mse"), "plays"),
+    "detector-sampled": (stck.AnomalyDetector(max_samples=20), "ships"),
+    "embedding": (stck.Embedding(n_components=4), "plays"),
+    "neighbours": (stck.NearestNeighbors(n_neighbors=2), "ships"),
+}
+
+
+def make():
+    ships, plays = sets()["ships"], sets()["plays"]
     return {
         "trajectories": ships,
-        "stck": STCK(spatial.Distribution({"all": "auto"}), tol=0.01).fit(plays),
-        "stck-centroid": STCK(spatial.Centroid(), temporal.Triangular(0.5), passes=2).fit(ships),
-        "stck-objectwise": STCK(spatial.ObjectWise(), temporal.Uniform(0.3)).fit(plays),
-        "stck-counts": STCK(spatial.Counts(), temporal.Constant()).fit(rooms),
-        "gak": stck.GAK().fit(ships),
-        "zones": stck.ZoneKernel(5, speed_shape=True).fit(ships),
-        "dtw": stck.DTW(spatial.Multinomial()).fit(rooms),
-        "kmedoids": stck.KMedoids(max_samples=20).fit(ships),
-        "hdbscan": stck.HDBSCAN(stck.Hausdorff(), 2).fit(plays),
-        "divisive": stck.DivisiveClustering(n_clusters=3).fit(plays),
-        "divisive-embedded": stck.DivisiveClustering(n_clusters=3, max_samples=5).fit(plays),
-        "mixture": stck.MultinomialMixture(2, n_zones=4).fit(plays),
-        "detector": stck.AnomalyDetector().fit(ships),
-        "detector-mse": stck.AnomalyDetector(rule="mse").fit(plays),
-        "embedding": stck.Embedding(n_components=4).fit(plays),
-        "neighbours": stck.NearestNeighbors(n_neighbors=2).fit(ships),
+        **{name: clone(model).fit(sets()[data]) for name, (model, data) in CASES.items()},
         "comparison": stck.compare(plays[:6], plays[6:], n_clusters=2),
     }
 
 
-def answers(obj):
+def answers(name, obj):
     """Numbers that rest on all that was stored."""
     if isinstance(obj, stck.Trajectories):
         return np.append(stck.gram(obj), obj.metadata["flag"] == "=é")
     if isinstance(obj, stck.Comparison):
-        return np.append(obj.shares.drop(columns="medoid"), [obj.p_value, *answers(obj.model)])
-    known = (obj.kernel_ if isinstance(obj, stck.Embedding) else obj).trajectories_
+        found = answers("divisive", obj.model)
+        return np.append(obj.shares.drop(columns="medoid"), [obj.p_value, *found])
+    known = sets()[CASES[name][1]]
     queries = stck.concat([known[:2], known[2:9].resample(4)])
     if isinstance(obj, stck.AnomalyDetector):
         return np.append(obj.p_values(queries), obj.decision_function(queries))
@@ -70,9 +87,9 @@ def answers(obj):
 
 
 if __name__ == "__main__":
-    (folder := FOLDER / str(VERSION)).mkdir()
+    (folder := FOLDER / str(VERSION)).mkdir(exist_ok=True)
     for name, obj in (objects := make()).items():
         stck.save(obj, folder / f"{name}.stck")
     np.savez_compressed(
-        folder / "answers.npz", **{name: answers(obj) for name, obj in objects.items()}
+        folder / "answers.npz", **{name: answers(name, obj) for name, obj in objects.items()}
     )

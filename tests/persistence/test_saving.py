@@ -2,6 +2,7 @@ import datetime
 import decimal
 import json
 import pickle
+import re
 import zipfile
 from hashlib import sha256
 from io import BytesIO
@@ -14,7 +15,8 @@ from hypothesis import strategies as st
 
 import stck
 from stck import StckError
-from stck.persistence.saving import VERSION
+from stck.measures.registry import MEASURES
+from stck.persistence.migrations import VERSION
 from tests.persistence import saved_cases
 from tests.persistence.saved_cases import FOLDER, answers
 from tests.samples import assert_close, walks
@@ -24,17 +26,125 @@ FILES = sorted(FOLDER.glob("*/*.stck"))
 
 @pytest.mark.parametrize("file", FILES, ids=lambda file: f"{file.parent.name}/{file.stem}")
 def test_files_of_every_version_open_and_answer_as_they_did(file):
-    assert_close(answers(stck.load(file)), np.load(file.with_name("answers.npz"))[file.stem], 1e-6)
+    expected = np.load(file.with_name("answers.npz"))[file.stem]
+    assert_close(answers(file.stem, stck.load(file)), expected, 1e-6)
+
+
+@pytest.mark.parametrize("file", sorted(FOLDER.glob("1/*.stck")), ids=lambda file: file.stem)
+def test_a_file_of_format_1_opens_whole_and_can_be_saved_again(file, tmp_path):
+    old = stck.load(file)
+    stck.save(old, tmp_path / "a.stck", training=True)
+    for obj in (old, stck.load(tmp_path / "a.stck")):
+        holder = obj.kernel_ if isinstance(obj, stck.Embedding) else getattr(obj, "model", obj)
+        known = saved_cases.sets()[saved_cases.CASES.get(file.stem, (0, "plays"))[1]]
+        if not isinstance(obj, stck.Trajectories):
+            assert list(holder.trajectories_.metadata) == list(known.metadata)
+            assert_close(holder.trajectories_.layout.positions, known.layout.positions)
+        assert_close(answers(file.stem, obj), answers(file.stem, old), 0)
+
+
+def stored_names(path):
+    """Each kind in the file, with the names of its state."""
+
+    def walk(value):
+        if isinstance(value, list) and value[:1] == ["object"]:
+            yield value[1], frozenset(value[2])
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from walk(item) if isinstance(item, list | dict) else ()
+
+    with zipfile.ZipFile(path) as archive:
+        return set(walk(json.loads(archive.read("manifest.json"))))
 
 
 def test_every_kind_comes_back_from_a_file_and_from_a_pickle(tmp_path):
     for name, obj in saved_cases.make().items():
-        stck.save(obj, tmp_path / "a.stck")
-        for twin in (stck.load(tmp_path / "a.stck"), pickle.loads(pickle.dumps(obj))):
+        stck.save(obj, tmp_path / "lean.stck")
+        stck.save(obj, tmp_path / "whole.stck", training=True)
+        lean, whole = (stck.load(tmp_path / f"{kind}.stck") for kind in ("lean", "whole"))
+        for twin in (lean, whole, pickle.loads(pickle.dumps(obj))):
             assert type(twin) is type(obj)
-            assert_close(answers(twin), answers(obj), 0)
-        # An attribute that the stored file lacks means that the format has changed.
-        assert vars(stck.load(FOLDER / f"{VERSION}/{name}.stck")).keys() == vars(obj).keys()
+            assert vars(twin).keys() == vars(obj).keys()
+            assert_close(answers(name, twin), answers(name, obj), 0)
+        # Other names than the stored file's mean that the format has changed.
+        stored = stored_names(FOLDER / f"{VERSION}/{name}.stck")
+        assert stored_names(tmp_path / "lean.stck") == stored
+
+
+@pytest.mark.parametrize("kind", MEASURES.values())
+def test_every_measure_is_saved_fitted_or_not(kind, tmp_path):
+    tracks, path = walks([5, 6, 7]), tmp_path / "a.stck"
+    stck.save(kind(), path)
+    assert_close(stck.load(path).fit_transform(tracks), kind().fit_transform(tracks), 0)
+    stck.save(measure := kind().fit(tracks), path)
+    assert_close(stck.load(path).transform(tracks[:2]), measure.transform(tracks[:2]), 0)
+
+
+@pytest.mark.parametrize(
+    ("model", "parameter"),
+    [
+        (stck.KMedoids(3, "precomputed"), "metric"),
+        (stck.NearestNeighbors("precomputed"), "metric"),
+        (stck.DivisiveClustering("precomputed"), "kernel"),
+        (stck.AnomalyDetector("precomputed"), "kernel"),
+    ],
+)
+def test_a_model_of_a_matrix_comes_back(model, parameter, tmp_path):
+    matrix = (stck.distances if parameter == "metric" else stck.gram)(walks([5] * 30))
+    stck.save(model.fit(matrix), tmp_path / "a.stck")
+    twin, method = (
+        stck.load(tmp_path / "a.stck"),
+        getattr(model, "kneighbors", None) or model.predict,
+    )
+    assert_close(getattr(twin, method.__name__)(matrix[:9]), method(matrix[:9]), 0)
+
+
+def private_fleet():
+    table = stck.datasets.make_traffic(40, random_state=0)[0].to_frame()
+    names = "Driver " + table["trajectory"].astype(str)
+    return stck.Trajectories.from_frame(table.assign(object=names, address="12 Secret Street"))
+
+
+@pytest.mark.parametrize(
+    ("model", "n_kept"),
+    [
+        (stck.KMedoids(3), 3),
+        (stck.KMedoids(3, stck.GAK().fit(private_fleet())), 3),
+        (stck.MultinomialMixture(2), 2),
+        (stck.Embedding(n_components=5), 5),
+        (stck.AnomalyDetector(max_samples=25), 25),
+        (stck.NearestNeighbors(), 40),
+        (stck.STCK(), 40),
+    ],
+    ids=repr,
+)
+def test_a_model_keeps_only_the_tracks_that_it_needs_and_no_metadata(model, n_kept, tmp_path):
+    fleet, path = private_fleet(), tmp_path / "a.stck"
+    stck.save(model.fit(fleet), path)
+    content = path.read_bytes()
+    assert sum(track.positions.tobytes() in content for track in fleet) == n_kept
+    assert len(set(re.findall(rb"Driver \d+", content))) == n_kept
+    assert b"Secret" not in content
+    stck.save(model, path, training=True)
+    assert b"Secret" in path.read_bytes()
+    assert all(track.positions.tobytes() in path.read_bytes() for track in fleet)
+
+
+def test_a_model_without_its_training_set_says_what_it_lacks_and_knows_it_again(tmp_path):
+    fleet, path = private_fleet(), tmp_path / "a.stck"
+    stck.save(original := stck.KMedoids(3).fit(fleet), path)
+    model = stck.load(path)
+    assert model.trajectories_ is None
+    with pytest.raises(StckError, match="training=True"):
+        model.metric_.transform(fleet)
+    with pytest.raises(StckError, match="saved without its training set, so pass its 40"):
+        stck.report(model, tmp_path / "a.html")
+    for tracks in (fleet, fleet[:9]):
+        pages = [stck.report(m, tracks, tmp_path / "a.html").read_text() for m in (model, original)]
+        assert pages[0] == pages[1]
+    expected = stck.gram(fleet[:5], kernel=original.metric_)
+    assert_close(stck.gram(fleet[:5], kernel=model.metric_, out=tmp_path / "a.npy"), expected, 0)
+    stck.save(model, tmp_path / "b.stck")
+    assert (tmp_path / "b.stck").read_bytes() == path.read_bytes()
 
 
 def test_metadata_of_any_usual_type(tmp_path):
@@ -153,4 +263,4 @@ def test_damage_gives_our_error_or_changes_nothing(tmp_path_factory, file, where
         obj = stck.load(path)
     except StckError:
         return
-    assert_close(answers(obj), answers(stck.load(file)), 0)
+    assert_close(answers(file.stem, obj), answers(file.stem, stck.load(file)), 0)

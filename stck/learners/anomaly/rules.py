@@ -1,17 +1,25 @@
 """The two ways to score a track from its distances to the training set. Higher is stranger."""
 
 import warnings
-from typing import NamedTuple
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from stck.arrays import Floats
+from stck.arrays import Floats, Mask
 from stck.engine.scheduling import Neighbours
-from stck.errors import StckWarning
-from stck.learners.anomaly.calibration import fit_scale, threshold
+from stck.errors import StckError, StckWarning
+from stck.learners.anomaly.calibration import fit_scale, threshold, within_rate
 from stck.learners.anomaly.traffic import Deviations, Traffic
+from stck.learners.base import MAX_MATRIX_SIDE
 from stck.learners.cluster.splitting import Squares, auto_max_mse, divide
+from stck.learners.matrix import nearest_in
+from stck.learners.training import Data, TrainingSet
+from stck.measures.base import Measure
+from stck.measures.matrices import require_true_kernel
 from stck.trajectories.layout import Layout
+from stck.trajectories.schema import fit_schema
 
 # The share of the false alarms for each measurement: the kernel's route, then `Deviations`'s five.
 ROUTE, LANE, MAX_OFFSET, DETOUR, DURATION, STOP = range(6)
@@ -30,49 +38,109 @@ class Evidence(NamedTuple):
     deviations: Deviations | None = None
 
 
-class Conformal:
+Judgement = tuple[Data, Evidence, Neighbours]
+
+
+class Rule(ABC):
+    """`training` is the sample that it learns from, and `data` is that sample or new input."""
+
+    max_samples: ClassVar[int]  # by default
+    threshold: float
+    n_neighbors = 1  # that a score rests on
+
+    def measure(self, chosen: Measure) -> Measure:
+        """The measure, if the rule can use it."""
+        return chosen
+
+    def n_peers(self, n_training: int) -> int:
+        return min(max(N_PEERS, self.n_neighbors), n_training - 1)
+
+    def restore(self, layout: Layout | None) -> None:
+        """Derive from the training tracks what is not stored."""
+        return
+
+    @abstractmethod
+    def fit(self, training: TrainingSet, data: Data) -> tuple[Evidence, Neighbours]:
+        """Score each training track against the others."""
+
+    @abstractmethod
+    def judge(self, training: TrainingSet, data: Data, n_training: int) -> Iterator[Judgement]:
+        """Score new input, a part at a time."""
+
+    @abstractmethod
+    def are_abnormal(self, scores: Floats, p_values: Floats) -> Mask: ...
+
+    @abstractmethod
+    def expected_rate(self, training_rate: float) -> float:
+        """Of alarms among normal tracks, given the rate in the training set."""
+
+
+class Conformal(Rule):
     """Distances to the nearest training tracks, calibrated on the training set itself."""
 
-    def __init__(self, false_alarm_rate: float, n_neighbors: int) -> None:
-        self._rate, self._n_neighbors = false_alarm_rate, n_neighbors
+    # It keeps only neighbours, so time and not memory sets its limit.
+    max_samples = 20_000
+    _stored = ("rate", "n_neighbors", "threshold", "_scale", "_schema")
 
-    def fit(self, neighbours: Neighbours, layout: Layout | None) -> Evidence:
-        """Score each training track against the others. `layout` is given for single objects."""
-        self._traffic = None if layout is None else Traffic(layout)
+    def __init__(self, rate: float, n_neighbors: int) -> None:
+        self.rate, self.n_neighbors = rate, n_neighbors
+
+    def restore(self, layout: Layout | None) -> None:
+        self._traffic = Traffic(layout, self._schema) if layout and self._schema else None
+
+    def fit(self, training: TrainingSet, data: Data) -> tuple[Evidence, Neighbours]:
+        layout = training.layout_of(data)
+        self._schema = fit_schema(layout, "frames")[0] if layout and layout.is_single else None
+        self.restore(layout)
+        neighbours = training.own_neighbours(data, self.n_peers(len(data)))
         route, measurements, deviations = self._measure(neighbours, layout)
         floors = [MIN_DISTANCE * (neighbours.largest or 1)]
         floors += self._traffic.floors if self._traffic else []
         shares = SHARES[: len(floors)] / SHARES[: len(floors)].sum()
         self._scale, scores = fit_scale(measurements, shares, np.array(floors))
-        self.threshold = threshold(scores.max(axis=0), self._rate)
+        self.threshold = threshold(scores.max(axis=0), self.rate)
         self._warn_of_a_rate_out_of_reach(route, floors[ROUTE])
-        return Evidence(scores, route, deviations)
+        return Evidence(scores, route, deviations), neighbours
 
-    def judge(self, neighbours: Neighbours, layout: Layout | None) -> Evidence:
-        route, measurements, deviations = self._measure(neighbours, layout)
-        return Evidence(self._scale.apply(measurements), route, deviations)
+    def judge(self, training: TrainingSet, data: Data, n_training: int) -> Iterator[Judgement]:
+        whole, n_peers = training.layout_of(data), self.n_peers(n_training)
+        if self._traffic and whole and whole.categories is None and not whole.is_single:
+            raise StckError(
+                "The detector was trained on single objects, but these trajectories have several; "
+                "give each object an id of its own."
+            )
+        for part in training.parts(data, 64 * n_peers):
+            neighbours = training.neighbours_of(part, n_peers)
+            route, measurements, deviations = self._measure(neighbours, training.layout_of(part))
+            yield part, Evidence(self._scale.apply(measurements), route, deviations), neighbours
+
+    def are_abnormal(self, scores: Floats, p_values: Floats) -> Mask:
+        return within_rate(p_values, self.rate)
+
+    def expected_rate(self, training_rate: float) -> float:
+        return self.rate
 
     def _measure(
         self, neighbours: Neighbours, layout: Layout | None
     ) -> tuple[Floats, Floats, Deviations | None]:
-        route = neighbours.distances[:, : self._n_neighbors].mean(axis=1)
+        route = neighbours.distances[:, : self.n_neighbors].mean(axis=1)
         if self._traffic is None or layout is None:
             return route, route[None], None
-        deviations = self._traffic.compare(layout, neighbours.indices, self._n_neighbors)
+        deviations = self._traffic.compare(layout, neighbours.indices, self.n_neighbors)
         return route, np.array([route, *deviations.measurements()]), deviations
 
     def _warn_of_a_rate_out_of_reach(self, route: Floats, rounding: float) -> None:
         n, n_tied = len(route), np.count_nonzero(route >= route.max() - 1e-6 * rounding)
         if self.threshold == np.inf:
-            needed = np.ceil(1 / self._rate - 1 - 1e-9)
+            needed = np.ceil(1 / self.rate - 1 - 1e-9)
             cause = (
                 f"With only {n} training tracks no alarm can be raised at a false_alarm_rate of "
-                f"{self._rate:g}; train on at least {needed:.0f}, or raise it."
+                f"{self.rate:g}; train on at least {needed:.0f}, or raise it."
             )
-        elif n_tied > max(self._rate * (n + 1), self._n_neighbors):
+        elif n_tied > max(self.rate * (n + 1), self.n_neighbors):
             cause = (
                 f"{n_tied:,} of the {n:,} training tracks tie for the greatest distance from their "
-                f"neighbours, too many to meet a false_alarm_rate of {self._rate:g} by route; "
+                f"neighbours, too many to meet a false_alarm_rate of {self.rate:g} by route; "
                 "use a kernel that tells them apart, or more varied tracks."
             )
         else:
@@ -80,19 +148,27 @@ class Conformal:
         warnings.warn(cause, StckWarning, stacklevel=4)
 
 
-class ClusterError:
+class ClusterError(Rule):
     """The paper's rule: the squared distance to the nearest cluster, over that cluster's error."""
+
+    max_samples = MAX_MATRIX_SIDE
+    _stored = ("threshold", "_division", "_mse")
 
     def __init__(self, alpha: float) -> None:
         self.threshold = alpha
 
-    def fit(self, distances: Floats) -> Evidence:
-        """Score each training track against the others. The distances are left squared."""
+    def measure(self, chosen: Measure) -> Measure:
+        return require_true_kernel("The rule 'mse'", chosen)
+
+    def fit(self, training: TrainingSet, data: Data) -> tuple[Evidence, Neighbours]:
+        training.require_room(data, 1, "AnomalyDetector", "lower max_samples")
+        distances = training.own_distances(data)
+        neighbours = nearest_in(distances, self.n_peers(len(data)), skips_itself=True)
         squares = np.square(distances, out=distances)
         # A cluster nearly as loose as the whole set would pass every track, however strange.
         loosest = squares.mean() / 2 * LOOSEST
         space = Squares(squares)
-        self.clusters = clusters = divide(space, auto_max_mse(space), len(squares), loosest)
+        self._division = clusters = divide(space, auto_max_mse(space), len(squares), loosest)
         sizes, (n, k) = clusters.sizes, (len(squares), len(clusters.errors))
         # One member lies on its own mean, so it is given the pooled error instead.
         mse = (clusters.errors + clusters.errors.sum() / max(n - k, 1)) / sizes
@@ -102,10 +178,19 @@ class ClusterError:
         size = sizes[clusters.labels]
         without = to_means[own] * (size / np.maximum(size - 1, 1)) ** 2
         to_means[own] = np.where(size > 1, without, np.inf)
-        return self._score(to_means)
+        return self._score(to_means), neighbours
 
-    def judge(self, distances: Floats) -> Evidence:
-        return self._score(self.clusters.squared_distances(np.square(distances)))
+    def judge(self, training: TrainingSet, data: Data, n_training: int) -> Iterator[Judgement]:
+        for part in training.parts(data, n_training):
+            distances = np.vstack(list(training.distance_blocks(part)))
+            evidence = self._score(self._division.squared_distances(np.square(distances)))
+            yield part, evidence, nearest_in(distances, self.n_peers(n_training))
+
+    def are_abnormal(self, scores: Floats, p_values: Floats) -> Mask:
+        return scores > self.threshold
+
+    def expected_rate(self, training_rate: float) -> float:
+        return training_rate
 
     def _score(self, to_means: Floats) -> Evidence:
         nearest = to_means.min(axis=1)

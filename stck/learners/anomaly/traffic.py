@@ -8,8 +8,9 @@ from stck.arrays import Floats, Ints, Mask
 from stck.learners.anomaly.paths import index_paths, offsets_from
 from stck.learners.anomaly.stops import longest_stops, time_near
 from stck.trajectories.layout import Layout
-from stck.trajectories.schema import fit_schema
+from stck.trajectories.schema import Schema
 from stck.trajectories.snapshots import STOP_RADIUS, Snapshots
+from stck.trajectories.units import FRAMES
 
 # Waiting is usual only where a quarter of the peers wait, as at a traffic light or an anchorage.
 WAITING = 0.75
@@ -48,9 +49,10 @@ def _tracks(snapshots: Snapshots) -> tuple[Floats, Floats, Ints]:
 class Traffic:
     """The training tracks' paths and pace."""
 
-    def __init__(self, layout: Layout) -> None:
-        self.layout = layout
-        self._schema, snapshots = fit_schema(layout, "frames")
+    def __init__(self, layout: Layout, schema: Schema) -> None:
+        self._schema, snapshots = schema, schema.conform(layout)
+        # Unnamed times with fractions are taken for seconds, as they cannot be frame numbers.
+        self._is_in_seconds = layout.time_unit is None and bool((layout.times % 1).any())
         self._radius = STOP_RADIUS * snapshots.auto_sigma
         self.floors = [MIN_OFFSET * snapshots.auto_sigma] * 3 + [MIN_DURATION, MIN_STOP]
         self._tracks = points, _, offsets = _tracks(snapshots)
@@ -61,7 +63,7 @@ class Traffic:
 
     def compare(self, layout: Layout, peers: Ints, n_best: int) -> Deviations:
         """Each distance is a mean over the `n_best` peers that match best."""
-        snapshots = self._schema.conform(layout)
+        snapshots = self._schema.conform(layout, is_timed=not self._is_in_seconds)
         points, times, offsets = _tracks(snapshots)
         gaps = offsets_from(self._paths, points, offsets, peers)
         best = np.arange(len(peers))[:, None], gaps.at_ends.argsort(kind="stable")[:, :n_best]
@@ -72,7 +74,7 @@ class Traffic:
         usual_stop = np.minimum(
             np.quantile(stays, WAITING, axis=1), np.median(self._stops[peers], axis=1)
         )
-        return Deviations(
+        deviations = Deviations(
             lane=np.sort(gaps.mean)[:, :n_best].mean(axis=1),
             max_offset=np.sort(gaps.farthest)[:, :n_best].mean(axis=1),
             farthest=farthest,
@@ -90,6 +92,10 @@ class Traffic:
             usual_stop=usual_stop,
             beyond_stops=self._log_ratio(stop, usual_stop),
         )
+        if self._is_in_seconds and layout.time_unit == FRAMES:  # without times it has no pace
+            unknown = np.full(len(peers), -np.inf)
+            return deviations._replace(beyond_durations=unknown, beyond_stops=unknown)
+        return deviations
 
     def _log_ratio(self, span: Floats, other: Floats) -> Floats:
         return np.log((span + self._moment) / (other + self._moment))

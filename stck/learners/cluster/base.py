@@ -1,6 +1,6 @@
 """What every clusterer shares: numbering the clusters, and finding the nearest one."""
 
-from typing import Any
+from typing import ClassVar
 
 import numpy as np
 from sklearn.base import ClusterMixin
@@ -8,7 +8,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from stck.arrays import Floats, Ints
 from stck.errors import StckError
-from stck.learners.base import Data, Learner
+from stck.learners.base import Learner, Model
+from stck.trajectories import TrajectoriesLike
 
 
 def too_few_shapes(goal: str, n_trajectories: int, n_distinct: int) -> StckError:
@@ -18,10 +19,18 @@ def too_few_shapes(goal: str, n_trajectories: int, n_distinct: int) -> StckError
     )
 
 
-class Clusterer(ClusterMixin):
+class Clusterer(ClusterMixin, Model):
+    _stored: ClassVar[tuple[str, ...]] = (
+        *Model._stored,
+        "labels_",
+        "medoid_indices_",
+        "n_clusters_",
+    )
     labels_: Ints
     medoid_indices_: Ints
-    trajectories_: Any
+
+    def _needed(self) -> Ints | None:
+        return self.medoid_indices_
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "labels_")
@@ -39,13 +48,11 @@ class Clusterer(ClusterMixin):
 
 
 class MatrixClusterer(Clusterer, Learner):
-    def _read(self, X: Any) -> Data:
-        self.__dict__.pop("labels_", None)
-        return self._as_input(X)
+    # A track with one wild fix is far from all others, and would take a cluster for itself.
+    _skips_jumps = True
 
-    def _nearest(self, X: Any, medoids_only: bool) -> tuple[Ints, Floats]:
-        """For each of `X`, the nearest medoid or training trajectory, and the distance to it."""
+    def _nearest(self, X: TrajectoriesLike) -> tuple[Ints, Floats]:
+        """For each of `X`, the nearest of the trajectories that it needs, and the distance."""
         check_is_fitted(self)
-        data = self._as_input(X, len(self.labels_))
-        found = self._neighbours_of(data, 1, self.medoid_indices_ if medoids_only else None)
+        found = self._set.only(self._needed()).neighbours_of(self._training.read(X), 1)
         return found.indices[:, 0], found.distances[:, 0]

@@ -12,6 +12,7 @@ from stck.errors import StckError, StckWarning, is_auto, require_count
 from stck.learners.base import Metric
 from stck.learners.cluster.base import MatrixClusterer
 from stck.learners.matrix import medoid_of, nearest_in
+from stck.trajectories import TrajectoriesLike
 
 # At its peak the library holds two more matrices.
 N_COPIES = 2
@@ -22,20 +23,47 @@ class HDBSCAN(MatrixClusterer):
 
     Parameters
     ----------
-    metric : a kernel, whose own distance is used; `DTW` or `Hausdorff`; None for `STCK()`; or
-        "precomputed" distances.
-    min_cluster_size : "auto" is the natural logarithm of the number of trajectories, rounded, and
-        at least 5. A trajectory's core distance is the distance to this many neighbours.
-    n_jobs, progress, backend : as for `stck.gram`.
+    metric : Measure or "precomputed", default=None
+        A distance, or a kernel whose own distance is used. None means ``stck.STCK()``. With
+        "precomputed", the input is distances to the training set.
+    min_cluster_size : int or "auto", default="auto"
+        The size of the smallest cluster. "auto" is the natural logarithm of the number of
+        trajectories, rounded, and at least 5.
+    n_jobs : int, default=None
+        The number of threads. None follows Numba's count.
+    progress : bool or "auto", default="auto"
+        Whether to show a progress bar, as for `stck.gram`.
+    backend : str or distributed.Client, default="cpu"
+        Where to compute, as for `stck.gram`.
 
     Attributes
     ----------
-    labels_ : each trajectory's cluster, numbered from the largest down; -1 for noise.
-    medoid_indices_ : the trajectory at the centre of each cluster.
-    n_clusters_, min_cluster_size_, core_distances_ : as found and used.
-    metric_, trajectories_ : the fitted kernel and the training set; None if precomputed.
+    labels_ : ndarray of shape (n_trajectories,)
+        Each trajectory's cluster, numbered from the largest down; -1 for noise.
+    medoid_indices_ : ndarray of shape (n_clusters_,)
+        The trajectory at the centre of each cluster.
+    n_clusters_ : int
+        The number of clusters.
+    min_cluster_size_ : int
+        The size in use.
+    core_distances_ : ndarray of shape (n_trajectories,)
+        The distance within which each trajectory has `min_cluster_size_` neighbours.
+    metric_ : Measure or None
+        The fitted measure; None if precomputed.
+
+    See Also
+    --------
+    stck.KMedoids : Clusters that hold every trajectory, for sets of any size.
+
+    Examples
+    --------
+    >>> import stck
+    >>> plays, _ = stck.datasets.make_linear(n=40, noise=0.01, random_state=0)
+    >>> stck.HDBSCAN().fit(plays).n_clusters_
+    4
     """
 
+    _stored = (*MatrixClusterer._stored, "min_cluster_size_", "core_distances_")
     _way_out = (
         "fit on a sample and predict the rest, "
         "or give the features of stck.Embedding to sklearn.cluster.HDBSCAN"
@@ -56,7 +84,21 @@ class HDBSCAN(MatrixClusterer):
         self.progress = progress
         self.backend = backend
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: TrajectoriesLike, y: object = None) -> Self:
+        """Find the clusters.
+
+        Parameters
+        ----------
+        X : trajectory-like or ndarray
+            The training set. If precomputed, its square matrix.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         import hdbscan
 
         self._require_room(data := self._read(X), N_COPIES)
@@ -69,7 +111,7 @@ class HDBSCAN(MatrixClusterer):
                 "lower it, or use k-medoids."
             )
         self._learn(data)
-        matrix = self._own_distances(data).astype(np.float64, copy=False)
+        matrix = self._set.own_distances(data).astype(np.float64, copy=False)
         labels = hdbscan.HDBSCAN(min_cluster_size=size, metric="precomputed").fit(matrix).labels_
         if labels.max() < 0:
             warnings.warn(
@@ -86,7 +128,21 @@ class HDBSCAN(MatrixClusterer):
         self._keep(labels, np.array(medoids, np.int64))
         return self
 
-    def predict(self, X: Any) -> Ints:
-        """The nearest training trajectory's label within its core distance, and -1 beyond."""
-        nearest, gaps = self._nearest(X, medoids_only=False)
+    def predict(self, X: TrajectoriesLike) -> Ints:
+        """Give each trajectory the label of its nearest training trajectory.
+
+        Parameters
+        ----------
+        X : trajectory-like or ndarray
+            The trajectories. If precomputed, their matrix with the training set.
+
+        Returns
+        -------
+        ndarray of shape (len(X),)
+            The clusters; -1 beyond that trajectory's core distance.
+        """
+        nearest, gaps = self._nearest(X)
         return np.where(gaps <= self.core_distances_[nearest], self.labels_[nearest], -1)
+
+    def _needed(self) -> None:
+        return None

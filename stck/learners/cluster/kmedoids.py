@@ -8,12 +8,13 @@ from sklearn.utils import check_random_state
 from stck.arrays import Ints
 from stck.engine.scheduling import Progress
 from stck.errors import StckError, is_auto, require_choice, require_count
-from stck.learners.base import MAX_MATRIX_SIDE, Metric, draw_sample, taken
+from stck.learners.base import MAX_MATRIX_SIDE, Metric, taken
 from stck.learners.cluster.base import MatrixClusterer, too_few_shapes
 from stck.learners.cluster.choose_k import CRITERIA, MAX_CLUSTERS, choose_k
 from stck.learners.cluster.solvers import SOLVERS, Starts
 from stck.learners.matrix import count_distinct
 from stck.limits import MAX_STARTS
+from stck.trajectories import TrajectoriesLike
 
 
 class KMedoids(MatrixClusterer):
@@ -21,25 +22,50 @@ class KMedoids(MatrixClusterer):
 
     Parameters
     ----------
-    n_clusters : a number, or "auto" to try 2 to 30 and choose by `criterion`.
-    metric : a kernel, whose own distance is used; `DTW` or `Hausdorff`; None for `STCK()`; or
-        "precomputed" distances.
-    criterion : "silhouette", "hartigan" or "consistency".
-    solver : "fasterpam" or "sklearn-extra".
-    n_init : the lowest loss of this many starts is kept.
-    max_samples : with more trajectories than this, k and the medoids are chosen on a random sample
-        of this size, and each trajectory then joins its nearest medoid. None never samples.
-    random_state : seeds the starts and the sample.
-    n_jobs, progress, backend : as for `stck.gram`.
+    n_clusters : int or "auto", default="auto"
+        The number of clusters. "auto" tries 2 to 30, and chooses by `criterion`.
+    metric : Measure or "precomputed", default=None
+        A distance, or a kernel whose own distance is used. None means ``stck.STCK()``. With
+        "precomputed", the input is distances to the training set.
+    criterion : {"silhouette", "hartigan", "consistency"}, default="silhouette"
+        How the number of clusters is chosen.
+    solver : {"fasterpam", "sklearn-extra"}, default="fasterpam"
+        The library that finds the medoids.
+    n_init : int, default=10
+        The number of random starts. The one with the lowest inertia is kept.
+    max_samples : int or None, default=5000
+        With more trajectories than this, the medoids are chosen in a random sample of this size,
+        and each trajectory then joins its nearest medoid. None never samples.
+    random_state : int or RandomState, default=0
+        Seeds the starts and the sample.
+    n_jobs : int, default=None
+        The number of threads. None follows Numba's count.
+    progress : bool or "auto", default="auto"
+        Whether to show a progress bar, as for `stck.gram`.
+    backend : str or distributed.Client, default="cpu"
+        Where to compute, as for `stck.gram`.
 
     Attributes
     ----------
-    labels_ : each trajectory's cluster, numbered from the largest down.
-    medoid_indices_ : the trajectory at the centre of each cluster.
-    n_clusters_, inertia_ : the number of clusters, and the total distance to the medoids.
-    scores_ : the criterion's value for each k tried; empty if `n_clusters` was given.
-    sample_indices_ : the sample; None if all trajectories were used.
-    metric_, trajectories_ : the fitted kernel and the training set; None if precomputed.
+    labels_ : ndarray of shape (n_trajectories,)
+        Each trajectory's cluster, numbered from the largest down.
+    medoid_indices_ : ndarray of shape (n_clusters_,)
+        The trajectory at the centre of each cluster.
+    n_clusters_ : int
+        The number of clusters.
+    inertia_ : float
+        The total distance to the medoids.
+    scores_ : dict
+        The criterion's value for each number of clusters tried; empty if `n_clusters` was given.
+    sample_indices_ : ndarray or None
+        The sample; None if all trajectories were used.
+    metric_ : Measure or None
+        The fitted measure; None if precomputed.
+
+    See Also
+    --------
+    stck.HDBSCAN : Dense clusters of any shape, with noise between them.
+    stck.plot.clusters : Draw the medoids over their members.
 
     Examples
     --------
@@ -49,6 +75,7 @@ class KMedoids(MatrixClusterer):
     (4,)
     """
 
+    _stored = (*MatrixClusterer._stored, "inertia_", "scores_", "sample_indices_")
     metric_: Any
 
     def __init__(
@@ -76,11 +103,25 @@ class KMedoids(MatrixClusterer):
         self.progress = progress
         self.backend = backend
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        self.fit_distances(X)
+    def fit(self, X: TrajectoriesLike, y: object = None) -> Self:
+        """Find the medoids.
+
+        Parameters
+        ----------
+        X : trajectory-like or ndarray
+            The training set. If precomputed, its square matrix.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        self._fit_distances(X)
         return self
 
-    def fit_distances(self, X: Any) -> np.ndarray:
+    def _fit_distances(self, X: TrajectoriesLike) -> np.ndarray:
         """Fit, and return the distances that were clustered: the sample's, if there is one."""
         k = None if is_auto(self.n_clusters) else require_count("n_clusters", self.n_clusters)
         require_choice("criterion", self.criterion, CRITERIA)
@@ -88,7 +129,7 @@ class KMedoids(MatrixClusterer):
         n_init = require_count("n_init", self.n_init, most=MAX_STARTS)
         seeds = check_random_state(self.random_state).randint(2**31 - 1, size=n_init).tolist()
         whole = self._read(X)
-        self.sample_indices_ = draw_sample(whole, self.max_samples, self.random_state)
+        self.sample_indices_ = self._sample(whole, self.max_samples, self.random_state)
         self._require_room(data := taken(whole, self.sample_indices_), solver.n_copies)
         sampled = "" if self.sample_indices_ is None else " in a sample of max_samples"
         goal = "choose the number of clusters" if k is None else f"make {k} clusters"
@@ -100,7 +141,7 @@ class KMedoids(MatrixClusterer):
             )
 
         self._learn(whole)
-        matrix = self._own_distances(data)
+        matrix = self._set.own_distances(data)
         n_distinct = count_distinct(matrix, k or MAX_CLUSTERS)
         if n_distinct < (k or 2):
             raise too_few_shapes(goal, len(data), n_distinct)
@@ -113,12 +154,23 @@ class KMedoids(MatrixClusterer):
         medoids, labels, self.inertia_, _ = solve(k)
         if self.sample_indices_ is not None:
             medoids = self.sample_indices_[medoids]
-            gaps, nearest, _ = self._neighbours_of(whole, 1, medoids)
+            gaps, nearest, _ = self._set.only(medoids).neighbours_of(whole, 1)
             labels, self.inertia_ = nearest[:, 0], float(gaps.sum())
             labels[medoids] = np.arange(k)
         self._keep(labels, medoids)
         return matrix
 
-    def predict(self, X: Any) -> Ints:
-        """The nearest medoid's cluster. If precomputed, `X` is distances to the training set."""
-        return self._nearest(X, medoids_only=True)[0]
+    def predict(self, X: TrajectoriesLike) -> Ints:
+        """Put each trajectory in the cluster of its nearest medoid.
+
+        Parameters
+        ----------
+        X : trajectory-like or ndarray
+            The trajectories. If precomputed, their matrix with the training set.
+
+        Returns
+        -------
+        ndarray of shape (len(X),)
+            The clusters.
+        """
+        return self._nearest(X)[0]

@@ -11,10 +11,10 @@ from stck.arrays import Floats, Ints
 from stck.errors import StckWarning, require_count
 from stck.learners.cluster.bags import Vocabulary
 from stck.learners.cluster.base import Clusterer, too_few_shapes
+from stck.learners.training import Tracks
 from stck.limits import MAX_STARTS, MAX_ZONES
-from stck.measures.base import Estimator
 from stck.measures.kernels.zones.partition import AUTO_ZONES
-from stck.trajectories import as_trajectories
+from stck.trajectories import TrajectoriesLike, as_trajectories
 from stck.trajectories.schema import fit_schema
 
 # Added to every count, so that a word which a cluster has not seen is unlikely but possible.
@@ -50,7 +50,7 @@ def _run_em(counts: Floats, labels: Ints) -> tuple[float, Mixture, Ints]:
     return likelihood, mixture, shares.argmax(axis=1)
 
 
-class MultinomialMixture(Clusterer, Estimator):
+class MultinomialMixture(Clusterer):
     """Clusters bags of each group's positions and directions. Order plays no part.
 
     A position's word is its zone, as `ZoneKernel` cuts them, or its category. A move's word is the
@@ -58,16 +58,33 @@ class MultinomialMixture(Clusterer, Estimator):
 
     Parameters
     ----------
-    n_clusters : the number of clusters. If every start leaves some empty, there is a warning.
-    n_zones : the most zones to cut the scene into.
-    n_init, random_state : the most likely of this many seeded starts is kept.
+    n_clusters : int
+        The number of clusters. If every start leaves some empty, there is a warning.
+    n_zones : int, default=32
+        The most zones to cut the scene into.
+    n_init : int, default=10
+        The number of random starts. The most likely result is kept.
+    random_state : int or RandomState, default=0
+        Seeds the starts.
 
     Attributes
     ----------
-    labels_ : each trajectory's cluster, numbered from the largest down.
-    medoid_indices_ : the member whose frequencies are nearest to each cluster's.
-    weights_, word_probabilities_, log_likelihood_ : the fitted mixture, and how well it fits.
-    trajectories_ : the training set.
+    labels_ : ndarray of shape (n_trajectories,)
+        Each trajectory's cluster, numbered from the largest down.
+    medoid_indices_ : ndarray of shape (n_clusters_,)
+        The member whose frequencies of words are nearest to each cluster's.
+    n_clusters_ : int
+        The number of clusters.
+    weights_ : ndarray of shape (n_clusters_,)
+        Each cluster's prior probability.
+    word_probabilities_ : ndarray of shape (n_clusters_, n_words)
+        The probability of each word in each cluster.
+    log_likelihood_ : float
+        How well the mixture fits the training set.
+
+    See Also
+    --------
+    stck.KMedoids : Clusters that respect the order of the positions.
 
     Examples
     --------
@@ -77,6 +94,15 @@ class MultinomialMixture(Clusterer, Estimator):
     (3, 4)
     """
 
+    _stored = (
+        *Clusterer._stored,
+        "schema_",
+        "vocabulary_",
+        "weights_",
+        "word_probabilities_",
+        "log_likelihood_",
+    )
+
     def __init__(
         self, n_clusters: int, *, n_zones: int = AUTO_ZONES, n_init: int = 10, random_state: Any = 0
     ) -> None:
@@ -85,14 +111,28 @@ class MultinomialMixture(Clusterer, Estimator):
         self.n_init = n_init
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: TrajectoriesLike, y: object = None) -> Self:
+        """Fit the mixture.
+
+        Parameters
+        ----------
+        X : trajectory-like
+            The training set.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         from sklearn.cluster import kmeans_plusplus
 
         self.__dict__.pop("labels_", None)
         k = require_count("n_clusters", self.n_clusters)
         n_init = require_count("n_init", self.n_init, most=MAX_STARTS)
-        self.trajectories_ = as_trajectories(X)
-        self.schema_, snapshots = fit_schema(self.trajectories_.layout, "frames")
+        self._training = Tracks(size=len(data := as_trajectories(X)), members=data)
+        self.schema_, snapshots = fit_schema(data.layout, "frames")
         self.vocabulary_ = Vocabulary.fit(
             snapshots, require_count("n_zones", self.n_zones, most=MAX_ZONES)
         )
@@ -120,12 +160,34 @@ class MultinomialMixture(Clusterer, Estimator):
         self.weights_, self.word_probabilities_ = mixture.weights[order], mixture.words[order]
         return self
 
-    def predict_proba(self, X: Any) -> Floats:
-        """Each trajectory's probability of each cluster."""
+    def predict_proba(self, X: TrajectoriesLike) -> Floats:
+        """Compute each trajectory's probability of each cluster.
+
+        Parameters
+        ----------
+        X : trajectory-like
+            The trajectories.
+
+        Returns
+        -------
+        ndarray of shape (len(X), n_clusters_)
+            The probabilities.
+        """
         check_is_fitted(self)
         counts = self.vocabulary_.count(self.schema_.conform(as_trajectories(X).layout))
         return Mixture(self.weights_, self.word_probabilities_).assign(counts)[0]
 
-    def predict(self, X: Any) -> Ints:
-        """The most probable cluster."""
+    def predict(self, X: TrajectoriesLike) -> Ints:
+        """Put each trajectory in its most probable cluster.
+
+        Parameters
+        ----------
+        X : trajectory-like
+            The trajectories.
+
+        Returns
+        -------
+        ndarray of shape (len(X),)
+            The clusters.
+        """
         return self.predict_proba(X).argmax(axis=1)

@@ -9,6 +9,7 @@ from stck.arrays import Floats, Ints
 from stck.engine.scheduling import Progress
 from stck.errors import StckError, require_choice, require_count
 from stck.learners.base import Learner, Metric
+from stck.trajectories import TrajectoriesLike
 
 
 class NearestNeighbors(Learner):
@@ -16,14 +17,29 @@ class NearestNeighbors(Learner):
 
     Parameters
     ----------
-    metric : a kernel, whose own distance is used; `DTW` or `Hausdorff`; None for `STCK()`; or
-        "precomputed" distances.
-    n_neighbors : how many `kneighbors` returns by default.
-    n_jobs, progress, backend : as for `stck.gram`.
+    metric : Measure or "precomputed", default=None
+        A distance, or a kernel whose own distance is used. None means ``stck.STCK()``. With
+        "precomputed", the input is distances to the training set.
+    n_neighbors : int, default=5
+        How many `kneighbors` returns by default.
+    n_jobs : int, default=None
+        The number of threads. None follows Numba's count.
+    progress : bool or "auto", default="auto"
+        Whether to show a progress bar, as for `stck.gram`.
+    backend : str or distributed.Client, default="cpu"
+        Where to compute, as for `stck.gram`.
 
     Attributes
     ----------
-    metric_, trajectories_ : the fitted kernel and the set to search; None if precomputed.
+    n_samples_fit_ : int
+        The number of trajectories that are searched.
+    metric_ : Measure or None
+        The fitted measure; None if precomputed.
+
+    See Also
+    --------
+    stck.distances : The whole matrix.
+    stck.Stream : Compare a trajectory while it is recorded.
 
     Examples
     --------
@@ -33,6 +49,8 @@ class NearestNeighbors(Learner):
     >>> moves[1:][indices].tolist()
     [[0, 0, 0, 0, 0]]
     """
+
+    _stored = (*Learner._stored, "n_samples_fit_", "_data")
 
     def __init__(
         self,
@@ -49,38 +67,90 @@ class NearestNeighbors(Learner):
         self.progress = progress
         self.backend = backend
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        self.__dict__.pop("n_samples_fit_", None)
+    def fit(self, X: TrajectoriesLike, y: object = None) -> Self:
+        """Keep the set to search.
+
+        Parameters
+        ----------
+        X : trajectory-like or ndarray
+            The trajectories. If precomputed, their square matrix.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         require_count("n_neighbors", self.n_neighbors)
-        data = self._as_input(X)
-        self._learn(data)
-        self._matrix = data if isinstance(data, np.ndarray) else None
+        self._learn(data := self._read(X))
+        self._data = data
         self.n_samples_fit_ = len(data)
         return self
 
-    def kneighbors(
-        self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True
-    ) -> tuple[Floats, Ints] | Ints:
-        """The distances and indices of each query's nearest, in order; of equals, the earlier.
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "n_samples_fit_")
 
-        Without `X`, each trajectory of the fitted set is a query, and not its own neighbour.
+    def kneighbors(
+        self,
+        X: TrajectoriesLike | None = None,
+        n_neighbors: int | None = None,
+        return_distance: bool = True,
+    ) -> tuple[Floats, Ints] | Ints:
+        """Find each query's nearest trajectories.
+
+        Parameters
+        ----------
+        X : trajectory-like or ndarray, default=None
+            The queries; if precomputed, their distances to the fitted set. With None, each member
+            of that set is a query, and is not its own neighbour.
+        n_neighbors : int, default=None
+            How many to find. None means the estimator's own number.
+        return_distance : bool, default=True
+            Whether to return the distances too.
+
+        Returns
+        -------
+        distances : ndarray of shape (n_queries, n_neighbors)
+            From the nearest up. Only with `return_distance`.
+        indices : ndarray of shape (n_queries, n_neighbors)
+            Their places in the fitted set. Of equally near ones, the earlier comes first.
         """
-        check_is_fitted(self, "n_samples_fit_")
+        check_is_fitted(self)
         count = require_count(
             "n_neighbors", self.n_neighbors if n_neighbors is None else n_neighbors
         )
         if count > (most := self.n_samples_fit_ - (X is None)):
             raise StckError(f"Cannot find {count} neighbours among only {most} trajectories.")
         if X is not None:
-            found = self._neighbours_of(self._as_input(X, self.n_samples_fit_), count)
+            found = self._set.neighbours_of(self._training.read(X), count)
         else:
-            found = self._own_neighbours(self.trajectories_ or self._matrix, count)
+            found = self._set.own_neighbours(self._data, count)
         return (found.distances, found.indices) if return_distance else found.indices
 
     def kneighbors_graph(
-        self, X: Any = None, n_neighbors: int | None = None, mode: str = "connectivity"
+        self,
+        X: TrajectoriesLike | None = None,
+        n_neighbors: int | None = None,
+        mode: str = "connectivity",
     ) -> Any:
-        """The same as a sparse matrix: of ones, or with `mode="distance"` of distances."""
+        """Find each query's nearest trajectories, as a sparse matrix.
+
+        Parameters
+        ----------
+        X : trajectory-like or ndarray, default=None
+            The queries; if precomputed, their distances to the fitted set. With None, each member
+            of that set is a query, and is not its own neighbour.
+        n_neighbors : int, default=None
+            How many to find. None means the estimator's own number.
+        mode : {"connectivity", "distance"}, default="connectivity"
+            Whether the entries are ones or distances.
+
+        Returns
+        -------
+        scipy.sparse.csr_matrix of shape (n_queries, n_samples_fit_)
+            One row for each query, with an entry for each of its neighbours.
+        """
         from scipy.sparse import csr_matrix
 
         is_weighted = require_choice("mode", mode, ("connectivity", "distance")) == "distance"

@@ -94,5 +94,6 @@ class LiveFields:
             objects=Labels(self._names, codes),
             groups=Labels(self._names, codes),
             categories=categories,
+            features={},
         )
         return Snapshots(layout, self._template.clock, self._template.origin)

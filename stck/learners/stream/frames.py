@@ -54,8 +54,10 @@ def _usual_columns(layout: Layout, labels: Labels) -> dict[int, np.ndarray]:
 
 
 class FrameReader:
-    def __init__(self, layout: Layout, labels: Labels, columns: Sequence[object] | None) -> None:
-        self.categories, self._dims = layout.categories, layout.positions.shape[1]
+    def __init__(
+        self, layout: Layout, labels: Labels, columns: Sequence[object] | None, dims: int
+    ) -> None:
+        self.categories, self._dims = layout.categories, dims
         self._names = labels.names
         if columns is not None:
             self._columns = {len(columns): np.array([self._code(name) for name in columns])}

@@ -19,6 +19,7 @@ from stck.measures.spatial import ObjectWise
 from stck.measures.values import FAILED
 from stck.trajectories import as_trajectories
 from stck.trajectories.geography import project
+from stck.trajectories.units import length_factor
 
 # With more nodes than this, keeping the terms themselves is cheaper for most plays.
 MAX_NODES = 160
@@ -74,7 +75,8 @@ class Stream:
                 spatial.check_training_set(snapshots)
                 order = dict.fromkeys([*layout.objects.in_use(), *spatial.objects_])
                 labels = layout.objects.among(tuple(order))
-            self._reader = FrameReader(layout, labels, groups)
+            self._reader = FrameReader(layout, labels, groups, self.reference.dims)
+            self._scale = length_factor(self.reference.layout.units.length, layout.units.length)
             self._fields = LiveFields(spatial, snapshots, labels)
             self._clock = snapshots.clock.times, np.array(layout.offsets)
             temporal, times = self.kernel.temporal_.describe(snapshots.clock.times)
@@ -107,6 +109,7 @@ class Stream:
         time, frame = read_time(t), self._reader.read(positions)
         frame = frame._replace(
             positions=project(frame.positions, self.reference.crs, self.kernel.schema_.crs)
+            * self._scale
         )
         elapsed = seconds_between(self._first, time) if len(self) else 0.0
         if len(self) and elapsed <= self._elapsed[-1]:

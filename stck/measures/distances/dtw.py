@@ -17,6 +17,7 @@ from stck.measures.spatial import SpatialKernel
 from stck.measures.spatial.elementary import squared_distance
 from stck.measures.transformers import Distance
 from stck.measures.values import RawValues, SpatialCosts
+from stck.trajectories.schema import Sampling
 from stck.trajectories.snapshots import Snapshots
 
 # Smaller costs are rounding error. Left in, their root would keep equal plays 1e-6 apart.
@@ -67,19 +68,33 @@ def _describe_cost(terms: Sequence[Term], n_groups: int) -> tuple[Formula, Float
 
 
 class DTW(Distance):
-    """The root of the least sum of local costs along an alignment of two trajectories.
+    """Dynamic time warping: the root of the least sum of costs along an alignment.
 
     Parameters
     ----------
-    spatial : None for the squared distance between single objects, as in tslearn and dtaidistance.
-        With a kernel k from `stck.spatial`, the cost of two snapshots is 2 - 2 k.
-    band : if given, |i - j| is at most this, plus the difference in length on the side that needs
-        it. It is tslearn's `sakoe_chiba_radius`.
-    sampling : as for `STCK`.
+    spatial : SpatialKernel, default=None
+        With a kernel k from `stck.spatial`, the cost of two snapshots is ``2 - 2 k``. None means
+        the squared distance between single objects, as in tslearn and dtaidistance.
+    band : int, default=None
+        Align only snapshots whose indices differ by at most this, plus the difference in length.
+        It is tslearn's ``sakoe_chiba_radius``.
+    sampling : {"auto", "frames", "time", "distance"}, default="auto"
+        Whether to use the frames as given, or to resample evenly in time or by distance.
+        "auto" is as for `STCK`.
 
     Attributes
     ----------
-    spatial_ : the fitted copy, or None.
+    spatial_ : SpatialKernel or None
+        The fitted copy.
+    schema_ : Schema
+        The space, groups, units, map and sampling that later input is held to.
+    trajectories_ : Trajectories
+        The training set.
+
+    See Also
+    --------
+    stck.distances : The matrix of a distance.
+    stck.GAK : A kernel over all alignments.
 
     Examples
     --------
@@ -88,8 +103,14 @@ class DTW(Distance):
     3.0
     """
 
+    name = "dtw"
+    _stored = (*Distance._stored, "spatial_")
+
     def __init__(
-        self, spatial: SpatialKernel | None = None, band: int | None = None, sampling: str = "auto"
+        self,
+        spatial: SpatialKernel | None = None,
+        band: int | None = None,
+        sampling: Sampling = "auto",
     ) -> None:
         self.spatial = spatial
         self.band = band

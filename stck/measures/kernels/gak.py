@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from typing import Self
 
 import numpy as np
 
@@ -9,12 +10,13 @@ from stck.arrays import Floats, Ints
 from stck.engine.alignment import QUICK_PATHS, Recurrence
 from stck.engine.scheduling import PairLoop, Values
 from stck.engine.simd import Formula, pack
-from stck.errors import StckError, StckWarning, is_auto, require_count, require_positive
+from stck.errors import StckError, StckWarning, is_auto, require_count
 from stck.measures.base import Request, require_single_objects
 from stck.measures.spatial.elementary import describe_points
 from stck.measures.transformers import Kernel
 from stck.measures.values import LogKernelValues, RawValues
 from stck.measures.widths import median_distance
+from stck.trajectories.schema import Sampling
 from stck.trajectories.snapshots import Snapshots
 
 
@@ -53,23 +55,45 @@ def _warn_of_unaligned(lengths: Ints, band: int, n_rows: int) -> None:
 
 
 class GAK(Kernel):
-    """The sum over all alignments of two tracks, of the product of g / (2 - g) along each.
+    """The global alignment kernel, for single objects.
 
-    g is w * exp(-d² / (2 sigma²)) for two positions at distance d. Values are normalised, and
-    neither overflow nor underflow on the way at any length. They fall steeply with a difference in
-    length, so resample tracks whose lengths mean nothing.
+    It sums, over all alignments of two tracks, the product of ``g / (2 - g)`` along each [1]_,
+    where ``g = w * exp(-d² / (2 sigma²))`` for two positions at distance d. Values are
+    normalised, and neither overflow nor underflow on the way at any length.
 
     Parameters
     ----------
-    sigma : "auto" is the median distance between positions times the root of the median length.
-    band : if given, w = max(0, 1 - |i - j| / band), and cells outside the band cost nothing.
-        Tracks whose lengths differ by `band` or more then score 0. Without it, w = 1.
-    sampling : as for `STCK`.
-    log : give the natural logarithm of the unnormalised kernel.
+    sigma : float or "auto", default="auto"
+        The width, in the coordinates' unit. "auto" is the median distance between positions times
+        the root of the median length.
+    band : int, default=None
+        Align only snapshots whose indices differ by less than this. The weight is then
+        ``w = 1 - abs(i - j) / band``, and tracks whose lengths differ by `band` or more score 0.
+        Without a band, w is 1.
+    sampling : {"auto", "frames", "time", "distance"}, default="auto"
+        Whether to use the frames as given, or to resample evenly in time or by distance.
+        The kernel falls steeply with a difference in length, so in a learner or a command "auto"
+        is "distance". Elsewhere it is as for `STCK`.
+    log : bool, default=False
+        Give the natural logarithm of the unnormalised kernel.
 
     Attributes
     ----------
-    sigma_ : the width in use.
+    sigma_ : float
+        The width in use.
+    schema_ : Schema
+        The space, groups, units, map and sampling that later input is held to.
+    trajectories_ : Trajectories
+        The training set.
+
+    See Also
+    --------
+    stck.DTW : The distance along the best alignment alone.
+    stck.ZoneKernel : The same kernel on strings of zones.
+
+    References
+    ----------
+    .. [1] M. Cuturi, "Fast global alignment kernels", ICML, 2011.
 
     Examples
     --------
@@ -78,13 +102,14 @@ class GAK(Kernel):
     -800.693147
     """
 
-    shift_invariant = True
+    name, shift_invariant = "gak", True
+    _stored = (*Kernel._stored, "sigma_")
 
     def __init__(
         self,
         sigma: float | str = "auto",
         band: int | None = None,
-        sampling: str = "auto",
+        sampling: Sampling = "auto",
         log: bool = False,
     ) -> None:
         self.sigma = sigma
@@ -96,6 +121,9 @@ class GAK(Kernel):
     def positive_semidefinite(self) -> bool:
         return not self.log
 
+    def _for_routes(self) -> Self:
+        return self._sampled_by_distance()
+
     def _fit(self, snapshots: Snapshots) -> None:
         require_single_objects(self, snapshots)
         if self.band is not None:
@@ -104,7 +132,7 @@ class GAK(Kernel):
             length = float(np.median(snapshots.layout.lengths))
             self.sigma_ = median_distance(snapshots.inlier_axes) * math.sqrt(length)
         else:
-            self.sigma_ = require_positive("sigma", self.sigma)
+            self.sigma_ = snapshots.given_width("sigma", self.sigma)
 
     def _pack(self, snapshots: Snapshots, request: Request) -> Values:
         if self.log and request.as_distance:

@@ -14,31 +14,57 @@ from stck.measures.spatial import Distribution, SpatialKernel
 from stck.measures.temporal import Constant, Gaussian, TemporalKernel
 from stck.measures.transformers import Kernel
 from stck.measures.values import KernelValues
+from stck.trajectories.schema import Sampling
 from stck.trajectories.snapshots import Snapshots
 
 
 class STCK(Kernel):
-    """The mean of temporal(t, s) * spatial(x, y) over all pairs of two trajectories' snapshots.
+    """The spatio-temporal convolution kernel, for one object or many.
+
+    It is the mean of ``temporal(t, s) * spatial(x, y)`` over all pairs of two trajectories'
+    snapshots [1]_, with each trajectory's times scaled to [0, 1].
 
     Parameters
     ----------
-    spatial : a kernel from `stck.spatial`; None means `Distribution()`.
-    temporal : a kernel from `stck.temporal`; None means `Gaussian(0.5)`.
-    normalize : divide by sqrt(k(P, P) k(Q, Q)).
-    sampling : "frames" uses the snapshots as given. "time" and "distance" first resample each
-        trajectory to the median length seen at fit. "auto" is "distance" for single objects in
-        longitude and latitude, and otherwise "frames".
-    passes : if given, use only about `passes / longest_` of the snapshot pairs, those closest in
-        time (ASTCK). The cost is then linear in the length, and the matrix may be indefinite.
-    tol : if given, each trajectory is compressed to a few weighted snapshots, and every normalised
-        value is within `tol` of the exact one. What does not compress keeps its snapshots.
+    spatial : SpatialKernel, default=None
+        How alike two snapshots are. None means ``stck.spatial.Distribution()``.
+    temporal : TemporalKernel, default=None
+        How much two snapshots count, given their times. None means ``stck.temporal.Gaussian()``.
+    normalize : bool, default=True
+        Scale the kernel so that each trajectory scores 1 with itself.
+    sampling : {"auto", "frames", "time", "distance"}, default="auto"
+        Whether to use the frames as given, or to resample evenly in time or by distance.
+        Resampled trajectories get the median length seen at fit. "auto" is "distance" for single
+        objects in longitude and latitude, and otherwise "frames".
+    passes : int, default=None
+        Approximate, by comparing only the snapshots that are closest in time (ASTCK). About
+        ``passes / longest_`` of the pairs are used. The cost is then linear in the length, and the
+        matrix may be indefinite.
+    tol : float, default=None
+        Approximate, with every normalised value guaranteed to within this. Each trajectory is
+        compressed to a few weighted snapshots; one that does not compress keeps them all.
 
     Attributes
     ----------
-    spatial_, temporal_ : fitted copies, with the values that "auto" took.
-    longest_ : the longest length seen at fit.
-    schema_ : the space, groups, origin and sampling that later input is held to.
-    trajectories_ : the training set.
+    spatial_ : SpatialKernel
+        The fitted copy, with the values that "auto" took.
+    temporal_ : TemporalKernel
+        The copy in use.
+    longest_ : int
+        The largest number of snapshots seen at fit.
+    schema_ : Schema
+        The space, groups, units, map and sampling that later input is held to.
+    trajectories_ : Trajectories
+        The training set.
+
+    See Also
+    --------
+    stck.gram : The matrix of a kernel, with control over threads and output.
+    stck.GAK : A kernel that aligns single objects' tracks.
+
+    References
+    ----------
+    .. [1] K. Knauf, D. Memmert and U. Brefeld, "Spatio-temporal convolution kernels".
 
     Examples
     --------
@@ -49,13 +75,16 @@ class STCK(Kernel):
     (2, 6)
     """
 
+    name = "stck"
+    _stored = (*Kernel._stored, "spatial_", "temporal_", "longest_")
+
     def __init__(
         self,
         spatial: SpatialKernel | None = None,
         temporal: TemporalKernel | None = None,
         *,
         normalize: bool = True,
-        sampling: str = "auto",
+        sampling: Sampling = "auto",
         passes: int | None = None,
         tol: float | None = None,
     ) -> None:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from typing import NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -32,6 +32,7 @@ class SpatialKernel(BaseEstimator):
     similarity: Callable[..., float] | None = None
     # Whether a snapshot's fields are the same whichever positions are described beside it.
     describes_alone = True
+    _stored: ClassVar[tuple[str, ...]] = ()  # as for an `Estimator`
 
     @property
     def positive_semidefinite(self) -> bool:

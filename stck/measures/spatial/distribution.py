@@ -100,6 +100,7 @@ class Distribution(SpatialKernel):
     """
 
     positive_semidefinite = shift_invariant = True
+    _stored = ("sigma_min_",)
 
     def __init__(
         self, sigma_min: float | str | Mapping[Any, float | str] = "auto", shrinkage: float = 0.1
@@ -122,7 +123,7 @@ class Distribution(SpatialKernel):
         else:
             given = dict.fromkeys(groups, self.sigma_min)
         widths = {
-            group: require_positive("sigma_min", value)
+            group: snapshots.given_width("sigma_min", value)
             for group, value in given.items()
             if not is_auto(value)
         }

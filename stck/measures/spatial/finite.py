@@ -117,6 +117,8 @@ class Counts(_FiniteKernel):
     is kept in `n_locations_`.
     """
 
+    _stored = ("n_locations_",)
+
     def __init__(self, n_locations: int | str = "auto") -> None:
         self.n_locations = n_locations
 

@@ -1,12 +1,12 @@
 """Spatial kernels that compare one point per group or per object."""
 
 from collections.abc import Iterable
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
 from stck.arrays import Floats, offsets_of
-from stck.errors import StckError, is_auto, listing, require_choice, require_positive
+from stck.errors import StckError, is_auto, listing, require_choice
 from stck.limits import MAX_TERMS, require_within
 from stck.measures.base import require_coordinates
 from stck.measures.spatial.base import Description, SpatialKernel
@@ -18,6 +18,7 @@ from stck.trajectories.snapshots import Members, Snapshots
 
 class _PointKernel(SpatialKernel):
     positive_semidefinite = True
+    _stored: ClassVar[tuple[str, ...]] = ("sigma_",)
 
     def __init__(self, sigma: float | str = "auto", elementary: str = "rbf") -> None:
         self.sigma = sigma
@@ -31,7 +32,9 @@ class _PointKernel(SpatialKernel):
         if require_choice("elementary", self.elementary, ELEMENTARY) != "dirac":
             require_coordinates(self, snapshots)
         self.sigma_ = (
-            snapshots.auto_sigma if is_auto(self.sigma) else require_positive("sigma", self.sigma)
+            snapshots.auto_sigma
+            if is_auto(self.sigma)
+            else snapshots.given_width("sigma", self.sigma)
         )
         return self
 
@@ -68,6 +71,8 @@ class ObjectWise(_PointKernel):
 
     Every trajectory must have the same objects. The parameters are those of `Centroid`.
     """
+
+    _stored = ("sigma_", "objects_")
 
     def fit(self, snapshots: Snapshots) -> Self:
         layout = snapshots.layout

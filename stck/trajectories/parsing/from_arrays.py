@@ -11,6 +11,7 @@ from stck.errors import StckError
 from stck.trajectories.layout import Labels, Layout
 from stck.trajectories.parsing.rows import ONLY_GROUP, Rows, assemble
 from stck.trajectories.parsing.timestamps import read_times
+from stck.trajectories.units import FRAMES, Units
 
 SHAPES = "(frames, dims) or (frames, objects, dims)"
 
@@ -26,6 +27,7 @@ def layout_from_arrays(
             f"but trajectory 0 has {dims[0]}-dimensional ones."
         )
     row_times = ranges(0, lengths) if times is None else _read_times(times, lengths)
+    time_unit = FRAMES if times is None else None
     if (widths == 1).all():
         columns = np.zeros(len(row_times), np.int32)
     else:
@@ -38,7 +40,7 @@ def layout_from_arrays(
         objects=Labels(tuple(map(str, range(widths.max()))), columns),
         groups=_read_groups(groups, widths, columns),
     )
-    return assemble(rows, np.arange(len(tracks)), None, crs)
+    return assemble(rows, np.arange(len(tracks)), None, crs, Units(time=time_unit))
 
 
 def _read_tracks(arrays: Any) -> list[Floats]:

@@ -1,7 +1,7 @@
 """From loose rows to a layout: the checks and the ordering that every source shares."""
 
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,8 @@ from stck.arrays import Floats, Ints, Mask, owners, run_offsets
 from stck.errors import StckError, StckWarning, listing
 from stck.limits import MAX_DIMENSIONS, MAX_OBJECTS_AT_ONCE, require_within
 from stck.trajectories.geography import is_in_degrees
-from stck.trajectories.layout import Labels, Layout
+from stck.trajectories.layout import NO_UNITS, Labels, Layout
+from stck.trajectories.units import Units
 
 ONLY_OBJECT, ONLY_GROUP = "0", "all"
 # Squared distances and determinants stay finite below this.
@@ -27,11 +28,13 @@ class Rows:
     positions: Floats
     objects: Labels
     groups: Labels
+    features: dict[str, Floats] = field(default_factory=dict)
 
     def take(self, rows: Ints) -> "Rows":
         positions = self.positions.take(rows, axis=0)
         labels = self.objects.take(rows), self.groups.take(rows)
-        return Rows(self.tracks[rows], self.times[rows], positions, *labels)
+        features = {name: values[rows] for name, values in self.features.items()}
+        return Rows(self.tracks[rows], self.times[rows], positions, *labels, features)
 
     def identities(self) -> Ints:
         """A number for each pair of object and group: two teams may use the same shirt numbers."""
@@ -44,7 +47,11 @@ def has_position(positions: Floats) -> Mask:
 
 
 def assemble(
-    rows: Rows, ids: np.ndarray, categories: tuple[str, ...] | None = None, crs: str | None = None
+    rows: Rows,
+    ids: np.ndarray,
+    categories: tuple[str, ...] | None = None,
+    crs: str | None = None,
+    units: Units = NO_UNITS,
 ) -> Layout:
     """Validate and pack the rows. Each id has at least one, and the layout may keep the arrays."""
     require_within(
@@ -83,6 +90,8 @@ def assemble(
         groups=rows.groups,
         categories=categories,
         crs=crs,
+        units=units,
+        features=rows.features,
     )
 
 
@@ -162,6 +171,8 @@ def _merge_repeats(rows: Rows, ids: np.ndarray, is_categorical: bool, crs: str |
     edges = run_offsets(places[:, 0])
     repeated, n_places = places[edges[:-1], 0].astype(np.int64), np.diff(edges)
     merged = rows.take(runs[:-1])
+    for name, values in rows.features.items():
+        merged.features[name] = np.array(pd.Series(values).groupby(run_of).mean(), np.float64)
     if is_in_degrees(crs):  # the mean of 179.9 and -179.9 is not 0
         places[:, 1] -= 360 * np.round(
             (places[:, 1] - np.repeat(places[edges[:-1], 1], n_places)) / 360

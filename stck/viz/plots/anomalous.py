@@ -61,11 +61,12 @@ def zones(kernel: Any, X: Any = None, *, pitch: Any = "auto", ax: "Axes | None" 
     if not isinstance(kernel, ZoneKernel):
         raise StckError(f"Expected a fitted ZoneKernel, not {type(kernel).__name__}.")
     table = kernel.zones_
-    if kernel.trajectories_.dims != 2:
+    if len(kernel.schema_.origin) != 2:
         raise StckError("Only zones in a plane can be drawn.")
-    scene = Scene.of(kernel.trajectories_, pitch=pitch)
+    tracks = kernel._training_set() if X is None else as_trajectories(X)
+    scene = Scene.of(kernel.trajectories_ or tracks, pitch=pitch, crs=kernel.schema_.crs)
     ax = open_scene(ax, scene)
-    _draw_behind(ax, scene, kernel.trajectories_ if X is None else as_trajectories(X))
+    _draw_behind(ax, scene, tracks)
     low, high = (
         table[[f"x_{end}", f"y_{end}"]].to_numpy().clip(*scene.bounds) for end in ("min", "max")
     )

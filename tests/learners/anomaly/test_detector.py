@@ -141,7 +141,7 @@ def test_plays_are_ranked_by_their_two_nearest_neighbours():
 def test_the_papers_rule_uses_the_true_distance_to_the_mean():
     model = AnomalyDetector(rule="mse", alpha=3).fit(TRAINING)
     K, k = model.kernel_.transform(TRAINING), model.kernel_.transform(NEW)
-    labels = model._rule.clusters.labels
+    labels = model._rule._division.labels
     sizes = np.bincount(labels)
     members = np.eye(len(sizes))[labels] / sizes
     within = (members.T @ K @ members).diagonal()

@@ -1,6 +1,6 @@
 """The global alignment kernel on zone strings."""
 
-from typing import Any
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -19,34 +19,58 @@ from stck.measures.kernels.zones.strings import Strings, spell, velocities
 from stck.measures.spatial.elementary import HALVING_SIGMAS
 from stck.measures.transformers import Kernel
 from stck.measures.values import LogKernelValues
-from stck.trajectories import as_trajectories
+from stck.trajectories import TrajectoriesLike, as_trajectories
+from stck.trajectories.layout import Layout
 from stck.trajectories.parsing.columns import axis_names
+from stck.trajectories.schema import Schema
 from stck.trajectories.snapshots import Snapshots
 
-ZONES = ("centroid", "dirac", "border")
+Zones = Literal["centroid", "dirac", "border"]
 # As a share of the zones' spacing, how far past a border a track must be to have crossed it.
 HYSTERESIS = 0.1
 
 
 class ZoneKernel(Kernel):
-    """Aligns the strings of zones that two tracks cross, as `GAK` aligns positions.
+    """A kernel that aligns the strings of zones which two tracks cross.
 
-    `fit` cuts the scene into boxes, small where the training tracks are dense.
+    `fit` cuts the scene into boxes, small where the training tracks are dense. Strings are then
+    compared as `GAK` compares positions [1]_.
 
     Parameters
     ----------
-    n_zones : "auto" is 32, or the number of distinct positions if that is less.
-    zones : how alike two zones are. "centroid" is a Gaussian of the distance between their
-        centroids. "dirac" is 1 for the same zone and else 0. "border" also gives neighbours their
-        shared border over twice the longest perimeter.
-    speed_shape : also compare the velocities within the zones, by a Gaussian.
-    band : as for `GAK`, counted in symbols.
+    n_zones : int or "auto", default="auto"
+        How many zones to cut the scene into. "auto" is 32, or the number of distinct positions if
+        that is less.
+    zones : {"centroid", "dirac", "border"}, default="centroid"
+        How alike two zones are. "centroid" is a Gaussian of the distance between their centroids.
+        "dirac" is 1 for the same zone and else 0. "border" also gives neighbours their shared
+        border over twice the longest perimeter.
+    speed_shape : bool, default=False
+        Also compare the speed and shape within each zone.
+    band : int, default=None
+        Align only symbols whose indices differ by less than this.
 
     Attributes
     ----------
-    zones_ : a table of each zone's centroid, edges and number of training points.
-    n_zones_, sigma_ : their number, and twice the median spacing of neighbours' centroids.
-    speed_sigma_ : with `speed_shape`, the median size of the training symbols' velocities.
+    n_zones_ : int
+        The number of zones.
+    sigma_ : float
+        Twice the median distance between the centroids of neighbouring zones.
+    speed_sigma_ : float
+        With `speed_shape`, the median size of the training symbols' velocities.
+    schema_ : Schema
+        The space, groups, units, map and sampling that later input is held to.
+    trajectories_ : Trajectories
+        The training set.
+
+    See Also
+    --------
+    stck.plot.zones : Draw the zones.
+
+    References
+    ----------
+    .. [1] L. Brun, A. Saggese and M. Vento, "Learning and classification of car trajectories in
+       road video by string kernels".
 
     Examples
     --------
@@ -57,12 +81,14 @@ class ZoneKernel(Kernel):
     [[0, 1], [1, 0]]
     """
 
+    name = "zones"
     positive_semidefinite = shift_invariant = True
+    _stored = (*Kernel._stored, "partition_", "n_zones_", "sigma_", "speed_sigma_")
 
     def __init__(
         self,
         n_zones: int | str = "auto",
-        zones: str = "centroid",
+        zones: Zones = "centroid",
         speed_shape: bool = False,
         band: int | None = None,
     ) -> None:
@@ -71,14 +97,26 @@ class ZoneKernel(Kernel):
         self.speed_shape = speed_shape
         self.band = band
 
-    def strings(self, X: Any) -> list[Ints]:
-        """For each track, the zones that it crosses in turn, as rows of `zones_`."""
+    def strings(self, X: TrajectoriesLike) -> list[Ints]:
+        """Spell each track as the zones that it crosses in turn.
+
+        Parameters
+        ----------
+        X : trajectory-like
+            The tracks.
+
+        Returns
+        -------
+        list of ndarray
+            For each track, rows of `zones_`.
+        """
         check_is_fitted(self)
         strings, _ = self._spell(self.schema_.conform(as_trajectories(X).layout))
         return np.split(strings.symbols, strings.offsets[1:-1])
 
     @property
     def zones_(self) -> pd.DataFrame:
+        """A table of each zone's centroid, edges and number of training points."""
         check_is_fitted(self)
         scene, origin = self.partition_, self.schema_.origin
         columns: dict[str, Floats] = {}
@@ -87,9 +125,15 @@ class ZoneKernel(Kernel):
             columns.update(zip(names, (values + origin).T, strict=True))
         return pd.DataFrame(columns).assign(n_points=scene.sizes).rename_axis("zone")
 
+    def _conform(self, schema: Schema, layout: Layout) -> Snapshots:
+        return schema.conform(layout, is_timed=self.speed_shape)
+
+    def _schema_for(self, rows: list[Layout], columns: list[Layout]) -> Schema:
+        return self.schema_  # the outer zones of the map hold whatever lies beyond it
+
     def _fit(self, snapshots: Snapshots) -> None:
         require_single_objects(self, snapshots)
-        require_choice("zones", self.zones, ZONES)
+        require_choice("zones", self.zones, get_args(Zones))
         if self.band is not None:
             require_count("band", self.band)
         wanted = (
