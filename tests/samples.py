@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import textwrap
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -102,3 +103,8 @@ def run_python(code, **environment):
     )
     assert result.returncode == 0, result.stderr
     return result
+
+
+def with_features(tracks, **features):
+    """Each feature has one value for each row."""
+    return stck.Trajectories(replace(tracks.layout, features=features))

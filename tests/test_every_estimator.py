@@ -5,6 +5,7 @@ import re
 import joblib
 import numpy as np
 import pytest
+import sklearn
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -137,3 +138,34 @@ def test_worker_processes_give_the_same_results():
     model = stck.KMedoids(3).fit(TRACKS)
     parts = joblib.Parallel(2)(joblib.delayed(model.predict)(TRACKS[i : i + 18]) for i in (0, 18))
     assert (np.concatenate(parts) == model.labels_).all()
+
+
+@pytest.mark.parametrize("kind", [*MEASURES.values(), stck.Embedding])
+def test_tables_as_output(kind):
+    table = stck.Trajectories.from_arrays(TRACKS).to_frame()
+    expected = kind().fit_transform(table)
+    with sklearn.config_context(transform_output="pandas"):
+        assert_close(kind().fit_transform(table).to_numpy(), expected, 0)
+    pipeline = make_pipeline(kind()).set_output(transform="pandas").fit(table)
+    assert pipeline.transform(table[table["trajectory"] < 3]).shape == (3, expected.shape[1])
+
+
+def test_learners_are_deaf_to_the_setting_for_tables():
+    model = stck.DivisiveClustering(n_clusters=3, max_samples=9)
+    expected = result(model, TRACKS)
+    with sklearn.config_context(transform_output="pandas"):
+        assert (result(model, TRACKS) == expected).all()
+        assert type(stck.Embedding().fit(TRACKS).residuals(TRACKS)) is np.ndarray
+
+
+def test_a_parameter_of_a_fitted_kernel_takes_effect():
+    model = stck.KMedoids(3, stck.STCK(stck.spatial.Centroid(20)).fit(TRACKS))
+    assert model.set_params(metric__spatial__sigma=5).fit(TRACKS).metric_.spatial_.sigma_ == 5
+
+
+@pytest.mark.parametrize("learner", [stck.NearestNeighbors, stck.Embedding])
+def test_a_learner_finds_one_path_alike_at_two_rates_under_gak(learner):
+    slow, quick = (stck.concat([TRACKS]).resample(n) for n in (200, 100))
+    model = learner(stck.GAK()).fit(slow)
+    kernel = getattr(model, "metric_", None) or model.kernel_
+    assert stck.gram(quick, slow, kernel).diagonal().min() > 0.99

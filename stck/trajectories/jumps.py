@@ -52,7 +52,7 @@ def _jumps(points: Floats, times: np.ndarray, offsets: Ints, max_speed: float | 
         is_wild = speeds[leaps].min(axis=0) > max_speed
     else:
         others = steps.copy()
-        others[leaps] = 0
+        others[ranges(first, stop - first + 1)] = 0
         path, moment = (np.add.reduceat(x, offsets[:-1])[paths] for x in (others, others * speeds))
         # Weighted by distance, the usual speed is that of travel, however long the waits.
         is_wild = speeds[leaps].min(axis=0) * path >= SPEEDING * moment
@@ -64,7 +64,11 @@ def _jumps(points: Floats, times: np.ndarray, offsets: Ints, max_speed: float | 
         )
         travels = _lengths(points[rest[0]] - points[rest[1]]) > 3 * longest
         is_wild &= (leaps[0] != leaps[1]) | (travels & (steps[leaps[0]] > path))
-    is_jump[ranges(first[is_wild], (stop - first)[is_wild])] = True
+    # Between two wild fixes there may be a sound one, which lies near where the path left off.
+    sizes, leap = (stop - first)[is_wild], leaps[0, is_wild]
+    rows, anchors = ranges(first[is_wild], sizes), np.where(leap == first[is_wild], leap - 1, leap)
+    gaps = _lengths(points[rows] - points[np.repeat(anchors, sizes)])
+    is_jump[rows[2 * gaps > np.repeat(steps[leap], sizes)]] = True
     return is_jump
 
 

@@ -258,3 +258,9 @@ def test_plays_of_several_matches_keep_their_match():
 def test_bad_parameters(rule, options, message):
     with pytest.raises(StckError, match=message):
         rule(match_of(home(3)), **{"team": "home"} | options)
+
+
+def test_each_piece_of_a_split_play_has_its_own_times():
+    pieces = possessions(match_of(home(3), 2, home(3)), "home").split(gap=1).metadata
+    assert pieces["clock"].tolist() == ["00:00", "00:05"]
+    assert_close(pieces[["start", "duration"]], [[0, 2.9], [5, 2.9]])
