@@ -15,15 +15,64 @@ NO_TRAINING_SET = "was saved without its training set; save it with training=Tru
 
 
 class StckError(ValueError):
-    """Input or a parameter that stck cannot use. The message names the cause."""
+    """Input or a parameter that stck cannot use.
+
+    It is a `ValueError`, and its message names the cause. If the cause is an extra that is not
+    installed, it is also an `ImportError`.
+
+    See Also
+    --------
+    stck.MatrixTooLargeError : The case of a result that would not fit in memory.
+    stck.StckWarning : A problem that leaves the result usable.
+
+    Examples
+    --------
+    >>> import stck
+    >>> try:
+    ...     stck.datasets.make_traffic(n=0)
+    ... except stck.StckError as error:
+    ...     print(error)
+    n must be a whole number of at least 1, not 0.
+    """
 
 
 class MatrixTooLargeError(StckError, MemoryError):
-    """A matrix that would not fit in the memory that the process may use."""
+    """A matrix that would not fit in the memory that the process may use.
+
+    It is raised before the memory is taken, and is both a `StckError` and a `MemoryError`.
+
+    See Also
+    --------
+    stck.gram : Can write a matrix to disk, with ``out=``.
+    stck.Embedding : Features that stand in for a large matrix.
+
+    Examples
+    --------
+    >>> import stck
+    >>> tracks, _ = stck.datasets.make_traffic(n=10, random_state=0)
+    >>> try:
+    ...     K = stck.gram(tracks)
+    ... except stck.MatrixTooLargeError:
+    ...     K = stck.gram(tracks, out="gram.npy")
+    """
 
 
 class StckWarning(UserWarning):
-    """Something that the user should know about a result that is still usable."""
+    """Something that was repaired, inferred or weak in a result that is still usable.
+
+    See Also
+    --------
+    stck.StckError : A problem that leaves no result.
+
+    Examples
+    --------
+    To stop at any such problem, turn the warnings into errors:
+
+    >>> import warnings
+    >>> import stck
+    >>> with warnings.catch_warnings(action="error", category=stck.StckWarning):
+    ...     K = stck.gram([[[0, 0], [1, 0]], [[0, 0], [0, 1]]])
+    """
 
 
 def listing(names: Iterable[object], limit: int = 12) -> str:

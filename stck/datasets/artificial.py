@@ -17,11 +17,46 @@ TIMES = np.linspace(0, 1, 11)[:, None]
 def make_linear(
     n: int = 200, noise: float = 0.05, random_state: Any = None
 ) -> tuple[Trajectories, Ints]:
-    """Five objects cross the scene. Return the trajectories and their labels.
+    """Generate plays in which five objects cross the scene in straight lines.
 
-    The four clusters go down side by side, up side by side, down while closing in, and up while
-    spreading out. In each trajectory the objects are shuffled, and uniform noise within ±`noise`
-    is added. A random half keep only every second of their 11 frames.
+    In the four clusters of [1]_, the objects go down side by side, up side by side, down while
+    closing in, and up while spreading out.
+
+    The objects are shuffled in each trajectory. A random half of the trajectories keep only every
+    second of their 11 frames.
+
+    Parameters
+    ----------
+    n : int, default=200
+        The number of trajectories. They are dealt to the four clusters in turn.
+    noise : float, default=0.05
+        Each coordinate is moved by a uniform random amount of at most this, either way.
+    random_state : int, RandomState or Generator, default=None
+        Seeds the noise and the shuffling. None gives another set at each call.
+
+    Returns
+    -------
+    trajectories : Trajectories
+        The trajectories, each with five objects in one group.
+    labels : ndarray of shape (n,)
+        Each trajectory's cluster, from 0 to 3.
+
+    See Also
+    --------
+    stck.datasets.make_circular : Plays that differ only in their direction.
+    stck.datasets.make_traffic : Tracks of single objects.
+
+    References
+    ----------
+    .. [1] K. Knauf, D. Memmert and U. Brefeld, "Spatio-temporal convolution kernels",
+       appendix.
+
+    Examples
+    --------
+    >>> import stck
+    >>> plays, labels = stck.datasets.make_linear(n=6, random_state=0)
+    >>> len(plays), labels.tolist()
+    (6, [0, 1, 2, 3, 0, 1])
     """
     abreast = np.linspace(-0.2, 0.2, 5)
     outwards = 0.4 * np.sign(np.arange(5) - 2)
@@ -37,10 +72,45 @@ def make_linear(
 def make_circular(
     n: int = 200, noise: float = 0.05, random_state: Any = None
 ) -> tuple[Trajectories, Ints]:
-    """Four objects go once around concentric circles. Return the trajectories and their labels.
+    """Generate plays in which four objects go once around concentric circles.
 
-    The four clusters differ only in which way the inner two and the outer two objects turn. The
-    trajectories are disturbed as in `make_linear`.
+    The four clusters of [1]_ differ only in which way the inner two and the outer two objects turn.
+
+    The objects are shuffled in each trajectory. A random half of the trajectories keep only every
+    second of their 11 frames.
+
+    Parameters
+    ----------
+    n : int, default=200
+        The number of trajectories. They are dealt to the four clusters in turn.
+    noise : float, default=0.05
+        Each coordinate is moved by a uniform random amount of at most this, either way.
+    random_state : int, RandomState or Generator, default=None
+        Seeds the noise and the shuffling. None gives another set at each call.
+
+    Returns
+    -------
+    trajectories : Trajectories
+        The trajectories, each with four objects in one group.
+    labels : ndarray of shape (n,)
+        Each trajectory's cluster, from 0 to 3.
+
+    See Also
+    --------
+    stck.datasets.make_linear : Plays along straight lines.
+    stck.datasets.make_traffic : Tracks of single objects.
+
+    References
+    ----------
+    .. [1] K. Knauf, D. Memmert and U. Brefeld, "Spatio-temporal convolution kernels",
+       appendix.
+
+    Examples
+    --------
+    >>> import stck
+    >>> plays, labels = stck.datasets.make_circular(n=8, random_state=0)
+    >>> sorted(set(plays.lengths.tolist()))
+    [6, 11]
     """
     radii, angles = 0.25 * np.arange(1, 5), 2 * np.pi * TIMES
     turns = ([1, 1, 1, 1], [-1, -1, -1, -1], [1, 1, -1, -1], [-1, -1, 1, 1])

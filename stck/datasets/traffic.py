@@ -18,7 +18,37 @@ SECONDS_PER_FRAME = 0.2
 
 
 def make_traffic(n: int = 200, random_state: Any = None) -> tuple[Trajectories, Ints]:
-    """Tracks of about ten seconds on the 12 routes through a crossroads, and each one's route."""
+    """Generate the tracks of single vehicles at a crossroads.
+
+    A vehicle comes from one of four sides, and goes straight on, right or left. Its track lasts
+    about ten seconds, at five positions a second, and is in metres from the centre.
+
+    Parameters
+    ----------
+    n : int, default=200
+        The number of tracks. They are shared evenly among the 12 routes, in random order.
+    random_state : int or RandomState, default=None
+        Seeds the tracks. None gives another set at each call.
+
+    Returns
+    -------
+    trajectories : Trajectories
+        The tracks.
+    labels : ndarray of shape (n,)
+        Each track's route, from 0 to 11.
+
+    See Also
+    --------
+    stck.datasets.make_linear : Plays of several objects.
+    stck.AnomalyDetector : Learns the usual routes, and flags the rest.
+
+    Examples
+    --------
+    >>> import stck
+    >>> tracks, routes = stck.datasets.make_traffic(n=24, random_state=0)
+    >>> len(tracks), len(set(routes))
+    (24, 12)
+    """
     random = check_random_state(random_state)
     labels = random.permutation(require_count("n", n)) % len(ROUTES)
     tracks = []

@@ -24,14 +24,43 @@ GROUNDS = ("home", "away")
 
 
 class Match:
-    """The tracking data of one match, in metres. Build one with `from_kloppy` or `from_frame`.
+    """The tracking data of one match, in metres.
+
+    Build one with `stck.soccer.load`, `from_kloppy` or `from_frame`. Whatever the feed lacks is
+    inferred; for possession and the ball's state, a warning says so.
 
     Attributes
     ----------
-    name, id : what its plays carry in their metadata, and in their ids.
-    teams : the two names, the home team's first.
-    pitch : the length and the width.
-    inferred : what the feed lacks, of "possession" and "ball state".
+    name : str
+        The name in its plays' metadata.
+    id : str
+        The start of its plays' ids.
+    teams : tuple of str
+        The two teams' names, the home team's first if that is known.
+    pitch : tuple of float
+        The length and the width.
+    inferred : tuple of str
+        Which of "possession" and "ball state" the feed lacks.
+
+    See Also
+    --------
+    stck.soccer.load : Read a match from a provider's files.
+    stck.soccer.possessions : Cut a team's plays from it.
+
+    Examples
+    --------
+    The home keeper plays the ball up the pitch, at 10 m/s:
+
+    >>> import pandas as pd
+    >>> from stck import soccer
+    >>> rows = [(t, "ball", "ball", 10 * t - 45) for t in range(10)]
+    >>> rows += [(t, 1, team, x) for t in range(10) for team, x in [("home", -45), ("away", 50)]]
+    >>> table = pd.DataFrame(rows, columns=["t", "object", "team", "x"])
+    >>> match = soccer.Match.from_frame(table.assign(y=0, possession="home", in_play=True))
+    >>> match.teams, match.pitch
+    (('home', 'away'), (105.0, 68.0))
+    >>> match.window("home", period=1, start="00:02", end="00:05").durations.tolist()
+    [3.0]
     """
 
     def __init__(
@@ -43,6 +72,7 @@ class Match:
         name: str,
         id: str,
     ) -> None:
+        """:meta private:"""
         self.tracking = with_keepers(home_attacking_right(in_order(tracking), declared))
         self.teams, self.name, self.id, self._knows_home = tuple(teams), name, id, knows_home
         self.pitch = float(tracking.size[0]), float(tracking.size[1])
@@ -58,7 +88,21 @@ class Match:
 
     @classmethod
     def from_kloppy(cls, dataset: Any, name: str | None = None) -> Self:
-        """Any tracking dataset that kloppy loads, in any coordinates and orientation."""
+        """Build a match from a dataset that kloppy has loaded.
+
+        Parameters
+        ----------
+        dataset : kloppy.domain.TrackingDataset
+            The tracking data, in any coordinates and orientation.
+        name : str, default=None
+            The match's name and id. None takes the teams and the date as its name, and the
+            provider's id.
+
+        Returns
+        -------
+        Match
+            The match.
+        """
         tracking, declared = read_dataset(dataset)
         metadata = dataset.metadata
         clubs = {side_of(team): str(team.name) for team in metadata.teams}
@@ -79,12 +123,30 @@ class Match:
         frame_rate: float | None = None,
         time_format: str | None = None,
     ) -> Self:
-        """A pandas, Polars or Arrow table with one row per object and frame.
+        """Build a match from a table with one row per object and frame.
 
-        It needs the columns `t` (seconds), `object`, `team`, `x` and `y` (metres from the centre
-        spot), and may have `period`, `role`, `possession` and `in_play`. The ball's team or object
-        is "ball". `home` names the home team where the teams are clubs. With `frame_rate`, a column
-        `frame` takes the place of `t`.
+        Parameters
+        ----------
+        frame : DataFrame
+            A pandas, Polars or Arrow table. It needs the columns ``t`` (seconds or dates),
+            ``object``, ``team``, ``x`` and ``y`` (metres from the centre spot). It may have
+            ``period``, ``role``, ``possession`` and ``in_play``. The ball's team or object is
+            "ball".
+        name : str, default="match"
+            The match's name and id. Give each its own, if you will join their plays.
+        pitch : (float, float), default=(105.0, 68.0)
+            The length and the width, in metres.
+        home : str, default=None
+            The home team, if the table names the teams by club.
+        frame_rate : float, default=None
+            Frames per second. With it, a column ``frame`` takes the place of ``t``.
+        time_format : str, default=None
+            The ``strptime`` format of times that are given as text. None infers it.
+
+        Returns
+        -------
+        Match
+            The match.
         """
         if np.shape(pitch) != (2,):
             raise StckError(f"pitch must be a length and a width in metres, not {pitch!r}.")
@@ -96,7 +158,10 @@ class Match:
         return cls(tracking, {}, teams, home is not None or tuple(teams) == GROUNDS, name, name)
 
     def view(self, team: Any) -> TeamView:
-        """The match as `team` sees it: "home", "away", or enough of a club's name."""
+        """The match as `team` sees it: "home", "away", or enough of a club's name.
+
+        :meta private:
+        """
         text, names = str(team).strip().casefold(), [name.casefold() for name in self.teams]
         if text in GROUNDS:
             if not self._knows_home:
@@ -124,9 +189,28 @@ class Match:
         players: Players = "all",
         opponents: Players = False,
     ) -> Trajectories:
-        """One play by the running match clock, in seconds or as "47:12", to search with.
+        """Cut one play by the match clock, for example to search with.
 
-        `players` and `opponents` are as for `possessions`. No rule drops it or cuts it short.
+        No rule drops it or cuts it short.
+
+        Parameters
+        ----------
+        team : str
+            "home", "away", or enough of a club's name. In the result the team attacks towards +x.
+        period : int
+            The period, from 1.
+        start, end : float or str
+            Times on the running match clock, in seconds or as "47:12". The second half starts at
+            "45:00".
+        players : str, list or None, default="all"
+            Who is in the group "team", as for `stck.soccer.possessions`.
+        opponents : bool, str, list or None, default=False
+            The same for the group "opponents".
+
+        Returns
+        -------
+        Trajectories
+            A set that holds the one play.
         """
         tracking, view = self.tracking, self.view(team)
         first, last = read_clock("start", start), read_clock("end", end)

@@ -43,13 +43,49 @@ class Candidates(NamedTuple):
 
 
 class Plays(Trajectories):
-    """`Trajectories` cut from a match. `dropped` counts the candidates that each rule left out."""
+    """Trajectories that were cut from a match, with a count of those left out.
+
+    They have everything that `stck.Trajectories` has. Their `metadata` says when each play began on
+    the match clock, and why it ended.
+
+    Attributes
+    ----------
+    dropped : dict
+        For each reason, the number of candidates that were left out for it.
+
+    See Also
+    --------
+    stck.soccer.possessions : One of the functions that return them.
+    stck.soccer.Thresholds : The limits that decide what is left out.
+
+    Examples
+    --------
+    The home keeper plays the ball up the pitch, at 10 m/s:
+
+    >>> import pandas as pd
+    >>> from stck import soccer
+    >>> rows = [(t, "ball", "ball", 10 * t - 45) for t in range(10)]
+    >>> rows += [(t, 1, team, x) for t in range(10) for team, x in [("home", -45), ("away", 50)]]
+    >>> table = pd.DataFrame(rows, columns=["t", "object", "team", "x"])
+    >>> match = soccer.Match.from_frame(table.assign(y=0, possession="home", in_play=True))
+    >>> plays = soccer.possessions(match, "home", min_duration=20)
+    >>> len(plays), plays.describe_dropped()
+    (0, 'dropped 1 too short')
+    """
 
     def __init__(self, layout: Layout, metadata: pd.DataFrame, dropped: dict[str, int]) -> None:
+        """:meta private:"""
         super().__init__(layout, metadata)
         self.dropped = dropped
 
     def describe_dropped(self) -> str:
+        """Say in words how many candidates were left out, and why.
+
+        Returns
+        -------
+        str
+            Text such as "dropped 3 too short, 5 never in the zone".
+        """
         counts = [f"{count:,} {reason}" for reason, count in self.dropped.items() if count]
         return "dropped " + (", ".join(counts) or "none")
 

@@ -112,10 +112,39 @@ def load(
     name: str | None = None,
     pitch: tuple[float, float] | None = None,
 ) -> Match:
-    """Load one match from a provider's files, given in any order.
+    """Load one match from a provider's files.
 
-    `pitch` is the length and width, for the feeds that do not state them: Stats Perform's, and
-    Hawk-Eye's without its metadata.
+    The provider is recognised from their contents: SkillCorner, TRACAB, Metrica, Second Spectrum,
+    Sportec, Stats Perform, PFF, Hawk-Eye or Signality. It needs the extra ``soccer``.
+
+    Parameters
+    ----------
+    *files : path-like
+        All the files of one match, in any order.
+    name : str, default=None
+        The match's name and id. None takes them from the files.
+    pitch : (float, float), default=None
+        The length and the width in metres, for the feeds that do not state them: Stats Perform's,
+        and Hawk-Eye's without its metadata. For those, None means 105 by 68.
+
+    Returns
+    -------
+    Match
+        The match.
+
+    See Also
+    --------
+    stck.soccer.Match.from_kloppy : For a dataset that you load with kloppy yourself.
+    stck.soccer.Match.from_frame : For a table.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> from stck import StckWarning, soccer
+    >>> with warnings.catch_warnings(action="ignore", category=StckWarning):  # no ball state
+    ...     match = soccer.load(*soccer.sample_files())
+    >>> match.teams
+    ('FC Bayern Munchen', 'Borussia Dortmund')
     """
     return Match.from_kloppy(load_dataset([Path(file).expanduser() for file in files], pitch), name)
 

@@ -30,15 +30,50 @@ def possessions(
     n_players: int = 4,
     **thresholds: float,
 ) -> Plays:
-    """Each spell from winning the ball, or a restart, to a loss or a stoppage.
+    """Cut a team's possessions from a match.
+
+    A possession runs from a win of the ball, or a restart, to a loss or a stoppage.
 
     Parameters
     ----------
-    team : "home", "away" or a club's name. It attacks from left to right, with +y on its left.
-    players : who is in the group "team": "all"; the `n_players` "deepest" or "highest" outfield
-        players of each frame; roles such as "defender"; ids; or None for the ball alone.
-    opponents : the same for the group "opponents", or True for all of them.
-    thresholds : see `Thresholds`.
+    match : Match
+        The match to cut the plays from.
+    team : str
+        "home", "away", or enough of a club's name. In the result the team attacks towards +x, with
+        its left wing at +y.
+    players : str, list or None, default="all"
+        Who is in the group "team": "all"; the "deepest" or "highest" outfield players of each
+        frame; roles, such as "defender"; or ids. None leaves the ball alone.
+    opponents : bool, str, list or None, default=False
+        The same for the group "opponents". True means all of them, and False none.
+    n_players : int, default=4
+        How many players "deepest" and "highest" take.
+    **thresholds : float
+        Any of the parameters of `stck.soccer.Thresholds`, such as ``min_duration=3``.
+
+    Returns
+    -------
+    Plays
+        The plays, in metres from the centre spot. There may be none.
+
+    See Also
+    --------
+    stck.soccer.game_initiations : Only the build-ups.
+    stck.soccer.scoring_opportunities : Only the attacks that come near the goal.
+
+    Examples
+    --------
+    The home keeper plays the ball up the pitch, at 10 m/s:
+
+    >>> import pandas as pd
+    >>> from stck import soccer
+    >>> rows = [(t, "ball", "ball", 10 * t - 45) for t in range(10)]
+    >>> rows += [(t, 1, team, x) for t in range(10) for team, x in [("home", -45), ("away", 50)]]
+    >>> table = pd.DataFrame(rows, columns=["t", "object", "team", "x"])
+    >>> match = soccer.Match.from_frame(table.assign(y=0, possession="home", in_play=True))
+    >>> plays = soccer.possessions(match, "home")
+    >>> plays.groups, plays.durations.tolist()
+    (('ball', 'team'), [9.0])
     """
 
     def rule(view: TeamView, spells: Candidates, limits: Thresholds) -> Candidates:
@@ -57,10 +92,58 @@ def game_initiations(
     n_players: int = 4,
     **thresholds: float,
 ) -> Plays:
-    """Build-ups: from the keeper's pass to a loss, a stoppage, the attacking third or the next one.
+    """Cut a team's build-ups from a match.
 
-    `start="own_third"` begins as soon as the team has the ball in its own third, which suits
-    broadcast tracking, where the keeper is seldom seen. The rest is as for `possessions`.
+    A build-up runs from the keeper's pass to a loss, a stoppage, the ball's arrival in the
+    attacking third, or the start of the next build-up [1]_.
+
+    Parameters
+    ----------
+    match : Match
+        The match to cut the plays from.
+    team : str
+        "home", "away", or enough of a club's name. In the result the team attacks towards +x, with
+        its left wing at +y.
+    players : str, list or None, default="deepest"
+        Who is in the group "team": "all"; the "deepest" or "highest" outfield players of each
+        frame; roles, such as "defender"; or ids. None leaves the ball alone.
+    opponents : bool, str, list or None, default=False
+        The same for the group "opponents". True means all of them, and False none.
+    start : {"keeper", "own_third"}, default="keeper"
+        "own_third" begins as soon as the team has the ball in its own third. That suits broadcast
+        tracking, in which the keeper is seldom seen.
+    n_players : int, default=4
+        How many players "deepest" and "highest" take.
+    **thresholds : float
+        Any of the parameters of `stck.soccer.Thresholds`, such as ``min_duration=3``.
+
+    Returns
+    -------
+    Plays
+        The plays, in metres from the centre spot. There may be none.
+
+    See Also
+    --------
+    stck.soccer.possessions : Whole possessions.
+    stck.soccer.scoring_opportunities : Attacks.
+
+    References
+    ----------
+    .. [1] K. Knauf, D. Memmert and U. Brefeld, "Spatio-temporal convolution kernels",
+       section 4.2.
+
+    Examples
+    --------
+    The home keeper plays the ball up the pitch, at 10 m/s:
+
+    >>> import pandas as pd
+    >>> from stck import soccer
+    >>> rows = [(t, "ball", "ball", 10 * t - 45) for t in range(10)]
+    >>> rows += [(t, 1, team, x) for t in range(10) for team, x in [("home", -45), ("away", 50)]]
+    >>> table = pd.DataFrame(rows, columns=["t", "object", "team", "x"])
+    >>> match = soccer.Match.from_frame(table.assign(y=0, possession="home", in_play=True))
+    >>> soccer.game_initiations(match, "home").metadata["end_reason"].tolist()
+    ['attacking third']
     """
     from_keeper = require_choice("start", start, ("keeper", "own_third")) == "keeper"
 
@@ -96,11 +179,61 @@ def scoring_opportunities(
     n_players: int = 4,
     **thresholds: float,
 ) -> Plays:
-    """Attacks: from the last stoppage or win of the ball until it enters the zone of danger.
+    """Cut a team's attacks from a match.
 
-    `zone` is the attacking "quarter" or "third", the "box", or metres from the goal line.
-    `until="possession_end"` keeps the whole of each possession that reaches it, and so also those
-    that start inside. The rest is as for `possessions`.
+    An attack runs from a win of the ball, or a restart, until the ball enters a zone in front of
+    the opponents' goal [1]_.
+
+    Parameters
+    ----------
+    match : Match
+        The match to cut the plays from.
+    team : str
+        "home", "away", or enough of a club's name. In the result the team attacks towards +x, with
+        its left wing at +y.
+    players : str, list or None, default="highest"
+        Who is in the group "team": "all"; the "deepest" or "highest" outfield players of each
+        frame; roles, such as "defender"; or ids. None leaves the ball alone.
+    opponents : bool, str, list or None, default=False
+        The same for the group "opponents". True means all of them, and False none.
+    zone : {"quarter", "third", "box"} or float, default="quarter"
+        The attacking quarter or third of the pitch, the penalty box, or a depth in metres from the
+        goal line.
+    until : {"zone", "possession_end"}, default="zone"
+        "possession_end" keeps the whole of each possession that reaches the zone, and so also
+        those that start inside it.
+    n_players : int, default=4
+        How many players "deepest" and "highest" take.
+    **thresholds : float
+        Any of the parameters of `stck.soccer.Thresholds`, such as ``min_duration=3``.
+
+    Returns
+    -------
+    Plays
+        The plays, in metres from the centre spot. There may be none.
+
+    See Also
+    --------
+    stck.soccer.possessions : Whole possessions.
+    stck.soccer.game_initiations : Build-ups.
+
+    References
+    ----------
+    .. [1] K. Knauf, D. Memmert and U. Brefeld, "Spatio-temporal convolution kernels",
+       section 4.2.
+
+    Examples
+    --------
+    The home keeper plays the ball up the pitch, at 10 m/s:
+
+    >>> import pandas as pd
+    >>> from stck import soccer
+    >>> rows = [(t, "ball", "ball", 10 * t - 45) for t in range(10)]
+    >>> rows += [(t, 1, team, x) for t in range(10) for team, x in [("home", -45), ("away", 50)]]
+    >>> table = pd.DataFrame(rows, columns=["t", "object", "team", "x"])
+    >>> match = soccer.Match.from_frame(table.assign(y=0, possession="home", in_play=True))
+    >>> soccer.scoring_opportunities(match, "home", zone="third").durations.tolist()
+    [7.0]
     """
     is_whole = require_choice("until", until, ("zone", "possession_end")) != "zone"
     if isinstance(zone, str):

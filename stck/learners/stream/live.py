@@ -17,7 +17,7 @@ from stck.measures.kernels.stck import STCK
 from stck.measures.matrices import as_measure
 from stck.measures.spatial import ObjectWise
 from stck.measures.values import FAILED
-from stck.trajectories import as_trajectories
+from stck.trajectories import TrajectoriesLike, as_trajectories
 from stck.trajectories.geography import project
 from stck.trajectories.units import length_factor
 
@@ -26,19 +26,32 @@ MAX_NODES = 160
 
 
 class Stream:
-    """The kernel between a live trajectory and each reference, after every frame.
+    """The kernel between a live trajectory and each reference, updated after every frame.
 
-    Each frame meets each snapshot once. With a Gaussian temporal kernel, the cost of a frame hardly
-    grows as the trajectory does.
+    No pair of snapshots is compared twice [1]_. With a Gaussian temporal kernel, the cost of a
+    frame hardly grows as the trajectory does. ``len(stream)`` is the number of frames so far.
 
     Parameters
     ----------
-    kernel : an `STCK` without `passes` or resampling; None for `STCK()`. If it is not fitted, a
+    kernel : STCK or None
+        A kernel without `passes` or resampling. None means ``stck.STCK()``. If it is not fitted, a
         copy is fitted on the references. Values are exact, whatever its `tol`.
-    reference : the trajectories to compare with.
-    groups : the group of each row of a frame; for `ObjectWise`, its object. By default that of the
-        references' columns, where they all agree.
-    n_jobs : as for `stck.gram`.
+    reference : trajectory-like
+        The trajectories to compare with.
+    groups : sequence, default=None
+        The group of each row of a frame; for `stck.spatial.ObjectWise`, its object. None takes them
+        from the references, if all of those order their objects alike.
+    n_jobs : int, default=None
+        The number of threads. None follows Numba's count.
+
+    See Also
+    --------
+    stck.gram : The same values for finished trajectories.
+
+    References
+    ----------
+    .. [1] K. Knauf, D. Memmert and U. Brefeld, "Spatio-temporal convolution kernels",
+       section 3.7.
 
     Examples
     --------
@@ -54,7 +67,7 @@ class Stream:
     def __init__(
         self,
         kernel: STCK | None,
-        reference: Any,
+        reference: TrajectoriesLike,
         groups: Sequence[object] | None = None,
         *,
         n_jobs: int | None = None,
@@ -100,11 +113,22 @@ class Stream:
         return len(self._elapsed)
 
     def append(self, t: Any, positions: Any) -> Floats:
-        """Add a frame, and return the trajectory's similarity to each reference.
+        """Add a frame, and compare the trajectory so far with each reference.
 
-        `t` is a number or a date, later than the last. `positions` is (dims,), (objects, dims), or
-        a dict of those by group. NaN marks an absent object, and a frame with none adds nothing. A
-        frame that is refused leaves the stream as it was.
+        A frame that is refused leaves the stream as it was.
+
+        Parameters
+        ----------
+        t : float or datetime
+            The frame's time, which must be later than the last one.
+        positions : array-like or dict
+            An array of shape (dims,) or (n_objects, dims), or a dict of such arrays by group. NaN
+            marks an absent object. A frame in which all are absent adds nothing.
+
+        Returns
+        -------
+        ndarray of shape (len(reference),)
+            The kernel's value with each reference.
         """
         time, frame = read_time(t), self._reader.read(positions)
         frame = frame._replace(

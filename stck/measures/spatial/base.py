@@ -24,9 +24,35 @@ class Description(NamedTuple):
 
 
 class SpatialKernel(BaseEstimator):
-    """Base class. Define `features` and the static method `similarity(a, b, *parameters)`.
+    """The base class for a spatial kernel of your own.
 
-    Numba compiles `similarity`, which gets two snapshots' features of one group as tuples.
+    Define `features`, and the static method ``similarity(a, b, *parameters)``. That gets one
+    group's features in two snapshots, as tuples. It must be symmetric, and is compiled by Numba.
+
+    stck takes the mean over the groups. A group that is empty in both snapshots scores 1, and one
+    that is empty in just one scores 0.
+
+    See Also
+    --------
+    stck.temporal.TemporalKernel : The base class for the other part of `stck.STCK`.
+    stck.spatial.Distribution : The default spatial kernel.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import stck
+    >>> class Width(stck.spatial.SpatialKernel):
+    ...     positive_semidefinite = shift_invariant = True
+    ...
+    ...     def features(self, positions):
+    ...         return np.ptp(positions[:, :, 0], axis=1)
+    ...
+    ...     @staticmethod
+    ...     def similarity(a, b):
+    ...         return 1 / (1 + (a[0] - b[0]) ** 2)
+    >>> plays, _ = stck.datasets.make_linear(n=4, random_state=0)
+    >>> stck.gram(plays, kernel=stck.STCK(Width())).shape
+    (4, 4)
     """
 
     similarity: Callable[..., float] | None = None
@@ -36,30 +62,63 @@ class SpatialKernel(BaseEstimator):
 
     @property
     def positive_semidefinite(self) -> bool:
+        """Whether every Gram matrix is positive semi-definite; False unless a subclass says so."""
         return False
 
     @property
     def shift_invariant(self) -> bool:
+        """Whether moving all positions by one vector leaves the values unchanged."""
         return False
 
     def features(self, positions: Floats) -> Floats:
-        """Turn (snapshots, members, dims) positions, none NaN, into (snapshots, features)."""
+        """Describe one group in each snapshot by a row of numbers.
+
+        Only a kernel of your own defines this. It is called once for each group and each size that
+        the group takes.
+
+        Parameters
+        ----------
+        positions : ndarray of shape (n_snapshots, n_members, dims)
+            The positions of the group's members. None is NaN.
+
+        Returns
+        -------
+        ndarray of shape (n_snapshots, n_features)
+            The rows that `similarity` compares. Their length must be the same at every call.
+        """
         raise StckError(f"{type(self).__name__} must define features(self, positions).")
 
     def parameters(self) -> tuple[float, ...]:
-        """Numbers for `similarity`. Changing them needs no new compilation."""
+        """Give the numbers that `similarity` gets as further arguments.
+
+        Changing them needs no new compilation.
+
+        Returns
+        -------
+        tuple of float
+            The numbers. There are none unless a subclass defines this method.
+        """
         return ()
 
     def fit(self, snapshots: Snapshots) -> Self:
-        """Check the parameters and freeze the "auto" ones."""
+        """Check the parameters and freeze the "auto" ones.
+
+        :meta private:
+        """
         return self
 
     def split(self, snapshots: Snapshots) -> Iterable[Members]:
-        """The groups to average over."""
+        """The groups to average over.
+
+        :meta private:
+        """
         return snapshots.groups
 
     def check_training_set(self, snapshots: Snapshots) -> None:
-        """Shared absence counts as similarity, which misleads when absence is the rule."""
+        """Shared absence counts as similarity, which misleads when absence is the rule.
+
+        :meta private:
+        """
         layout = snapshots.layout
         names = layout.groups.names
         if len(names) < 3:
@@ -74,7 +133,10 @@ class SpatialKernel(BaseEstimator):
             )
 
     def describe(self, members: Members, snapshots: Snapshots) -> Description:
-        """The formula and fields of one group."""
+        """The formula and fields of one group.
+
+        :meta private:
+        """
         sizes = np.diff(members.offsets)
         features = np.empty((0, 0))
         for size in np.unique(sizes):
@@ -94,11 +156,17 @@ class SpatialKernel(BaseEstimator):
         return Description(*custom_formula(self, features.T, unpack=False))
 
     def negligible_norms(self, snapshots: Snapshots) -> Floats | float:
-        """The values of k(P, P) that rounding alone could give."""
+        """The values of k(P, P) that rounding alone could give.
+
+        :meta private:
+        """
         return 0.0
 
     def terms(self, snapshots: Snapshots) -> tuple[list[Term], int]:
-        """The terms whose sum, over the number returned with them, is this kernel."""
+        """The terms whose sum, over the number returned with them, is this kernel.
+
+        :meta private:
+        """
         alike: dict[tuple[Formula, int], list[tuple[Floats, Floats]]] = defaultdict(list)
         absences, n_groups = [], 0
         for members in self.split(snapshots):

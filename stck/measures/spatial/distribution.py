@@ -89,14 +89,50 @@ def _floor_in_plane(covariances: Floats) -> Floats:
 class Distribution(SpatialKernel):
     """The overlap of Gaussians fitted to each group's members, averaged over the groups.
 
-    With d the difference of the means and S = (S1 + S2) / 2, a group's term is
+    It compares a group's place and shape, whichever member stands where [1]_. For a group of one it
+    is an RBF kernel.
 
-        det(S1)^(1/4) det(S2)^(1/4) / det(S)^(1/2) * exp(-d' inv(S) d / 8).
+    Parameters
+    ----------
+    sigma_min : float, "auto" or dict, default="auto"
+        A distance that sets the least spread of a Gaussian. "auto" is the mean distance between two
+        members of the group. A dict gives a number or "auto" for every group.
+    shrinkage : float, default=0.1
+        How far each covariance is moved towards a sphere. It is above 0 and at most 1.
 
-    Each sample covariance is shrunk to `(1 - shrinkage) S + shrinkage * trace(S) / dims * I`, and
-    its eigenvalues are floored at `shrinkage * sigma_min²`. `sigma_min` is a distance: one number,
-    a dict by group, or "auto" for the mean distance between two members. `sigma_min_` keeps each
-    group's value.
+    Attributes
+    ----------
+    sigma_min_ : dict
+        Each group's `sigma_min`.
+
+    See Also
+    --------
+    stck.spatial.Centroid : Compares the groups' places alone.
+    stck.STCK : The kernel on trajectories that uses it by default.
+
+    Notes
+    -----
+    With d the difference of the means and S = (S1 + S2) / 2, a group's term is::
+
+        det(S1)^(1/4) det(S2)^(1/4) / det(S)^(1/2) * exp(-d' inv(S) d / 8)
+
+    Each sample covariance C is first shrunk to::
+
+        (1 - shrinkage) C + shrinkage * trace(C) / dims * I
+
+    Its eigenvalues are then raised to at least ``shrinkage * sigma_min²``.
+
+    References
+    ----------
+    .. [1] K. Knauf, D. Memmert and U. Brefeld, "Spatio-temporal convolution kernels",
+       section 3.4.
+
+    Examples
+    --------
+    >>> import stck
+    >>> pair = [[[0, 0], [0, 2]], [[1, 0], [1, 2]]]  # two frames of two objects, 2 apart
+    >>> stck.STCK(stck.spatial.Distribution()).fit([pair]).spatial_.sigma_min_
+    {'all': 2.0}
     """
 
     positive_semidefinite = shift_invariant = True

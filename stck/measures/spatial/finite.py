@@ -102,7 +102,29 @@ class _FiniteKernel(SpatialKernel):
 
 
 class Multinomial(_FiniteKernel):
-    """The sum over locations of sqrt(p q), for each group's two location frequencies p and q."""
+    """The overlap of each group's shares of the locations, averaged over the groups.
+
+    A group's term is the sum over locations of ``sqrt(p q)``, where p and q are the shares of its
+    members that are there in the two snapshots [1]_. Positions must be categories, or the cells of
+    a grid.
+
+    See Also
+    --------
+    stck.spatial.Counts : The alternative for a few locations.
+
+    References
+    ----------
+    .. [1] K. Knauf, D. Memmert and U. Brefeld, "Spatio-temporal convolution kernels",
+       section 3.4.
+
+    Examples
+    --------
+    >>> import stck
+    >>> a, b = [[[0], [1]]], [[[0], [2]]]  # one frame of two objects, in numbered cells
+    >>> kernel = stck.STCK(stck.spatial.Multinomial())
+    >>> print(stck.gram([a, b], kernel=kernel)[0, 1].round(2))
+    0.5
+    """
 
     def describe(self, members: Members, snapshots: Snapshots) -> Description:
         locations, counts = _occupied(members)
@@ -111,10 +133,38 @@ class Multinomial(_FiniteKernel):
 
 
 class Counts(_FiniteKernel):
-    """The share of locations at which a group has the same number of members in both snapshots.
+    """The share of locations at which a group has equally many members in both snapshots.
 
-    `n_locations="auto"` counts the column's categories, or the distinct positions seen at fit, and
-    is kept in `n_locations_`.
+    It is averaged over the groups [1]_. Positions must be categories, or the cells of a grid.
+    Locations that are empty in both snapshots agree, so with many locations all values are near 1.
+
+    Parameters
+    ----------
+    n_locations : int or "auto", default="auto"
+        The number of possible locations. "auto" counts the categories, or the distinct positions
+        seen at fit.
+
+    Attributes
+    ----------
+    n_locations_ : int
+        The number in use.
+
+    See Also
+    --------
+    stck.spatial.Multinomial : The alternative for many locations.
+
+    References
+    ----------
+    .. [1] K. Knauf, D. Memmert and U. Brefeld, "Spatio-temporal convolution kernels",
+       section 3.4.
+
+    Examples
+    --------
+    >>> import stck
+    >>> a, b = [[[0], [1]]], [[[0], [2]]]  # one frame of two objects, in numbered cells
+    >>> kernel = stck.STCK(stck.spatial.Counts(n_locations=10))
+    >>> print(stck.gram([a, b], kernel=kernel)[0, 1].round(2))
+    0.8
     """
 
     _stored = ("n_locations_",)

@@ -58,18 +58,83 @@ class _PointKernel(SpatialKernel):
 
 
 class Centroid(_PointKernel):
-    """The elementary kernel of each group's two means, averaged over the groups.
+    """The similarity of each group's mean positions, averaged over the groups.
 
-    `elementary` is "rbf", exp(-d² / (2 sigma²)); "laplacian", exp(-d / sigma); "linear", the dot
-    product of the raw coordinates; or "dirac", 1 for equal positions. `sigma="auto"` is half the
-    root mean square distance of the positions from their mean, and is kept in `sigma_`.
+    It compares where a group is, and ignores its shape [1]_.
+
+    Parameters
+    ----------
+    sigma : float or "auto", default="auto"
+        The width of "rbf" and "laplacian", in the unit of the positions. "auto" is half the root
+        mean square distance of the positions from their mean.
+    elementary : {"rbf", "laplacian", "linear", "dirac"}, default="rbf"
+        The kernel between two points at a distance d. "rbf" is ``exp(-d² / (2 sigma²))``, and
+        "laplacian" is ``exp(-d / sigma)``. "linear" is the dot product of the raw coordinates.
+        "dirac" is 1 for equal points, and otherwise 0.
+
+    Attributes
+    ----------
+    sigma_ : float
+        The width in use.
+
+    See Also
+    --------
+    stck.spatial.Distribution : Compares the groups' shapes too.
+    stck.spatial.ObjectWise : Compares each object with itself.
+
+    References
+    ----------
+    .. [1] K. Knauf, D. Memmert and U. Brefeld, "Spatio-temporal convolution kernels",
+       section 3.4.
+
+    Examples
+    --------
+    >>> import stck
+    >>> narrow, wide = [[[-1, 0], [1, 0]]], [[[-5, 0], [5, 0]]]  # one frame of two objects
+    >>> kernel = stck.STCK(stck.spatial.Centroid(sigma=1.0))
+    >>> print(stck.gram([narrow, wide], kernel=kernel)[0, 1].round(2))
+    1.0
     """
 
 
 class ObjectWise(_PointKernel):
-    """The elementary kernel of each object's two positions, averaged over the objects.
+    """The similarity of each object's two positions, averaged over the objects.
 
-    Every trajectory must have the same objects. The parameters are those of `Centroid`.
+    Every trajectory must have the same objects, and it matters which of them stands where [1]_.
+
+    Parameters
+    ----------
+    sigma : float or "auto", default="auto"
+        The width of "rbf" and "laplacian", in the unit of the positions. "auto" is half the root
+        mean square distance of the positions from their mean.
+    elementary : {"rbf", "laplacian", "linear", "dirac"}, default="rbf"
+        The kernel between two points at a distance d. "rbf" is ``exp(-d² / (2 sigma²))``, and
+        "laplacian" is ``exp(-d / sigma)``. "linear" is the dot product of the raw coordinates.
+        "dirac" is 1 for equal points, and otherwise 0.
+
+    Attributes
+    ----------
+    sigma_ : float
+        The width in use.
+    objects_ : tuple of str
+        The names of the objects.
+
+    See Also
+    --------
+    stck.spatial.Distribution : Lets the members of a group swap places.
+
+    References
+    ----------
+    .. [1] K. Knauf, D. Memmert and U. Brefeld, "Spatio-temporal convolution kernels",
+       section 3.4.
+
+    Examples
+    --------
+    >>> import stck
+    >>> pair, swapped = [[[0, 0], [1, 0]]], [[[1, 0], [0, 0]]]  # one frame of two objects
+    >>> kernel = stck.STCK(stck.spatial.ObjectWise(sigma=1.0))
+    >>> print(stck.gram([pair, swapped], kernel=kernel)[0, 1].round(2))
+    0.61
     """
 
     _stored = ("sigma_", "objects_")

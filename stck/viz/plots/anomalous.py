@@ -6,7 +6,7 @@ import numpy as np
 
 from stck.errors import StckError, require_count
 from stck.measures.kernels.zones import ZoneKernel
-from stck.trajectories import Trajectories, as_trajectories
+from stck.trajectories import Trajectories, TrajectoriesLike, as_trajectories
 from stck.viz.colours import ALARM, FAINT, INK, NORMAL
 from stck.viz.findings import alarms_of
 from stck.viz.plots.canvas import draw_badge, draw_ends, draw_legend, draw_lines, open_scene
@@ -25,11 +25,49 @@ def _draw_behind(ax: "Axes", scene: Scene, tracks: Trajectories) -> None:
 
 
 def anomalies(
-    detector: Any, X: Any = None, n: int = 5, *, pitch: Any = "auto", ax: "Axes | None" = None
+    detector: Any,
+    X: TrajectoriesLike | None = None,
+    n: int = 5,
+    *,
+    pitch: Any = "auto",
+    ax: "Axes | None" = None,
 ) -> "Axes":
-    """Draw the `n` strangest of `X`, each beside its nearest normal track, over the training set.
+    """Draw the strangest trajectories, each beside its nearest normal one, over the training set.
 
-    They are numbered from the strangest down. A ring marks the place that `explain` gives.
+    They are numbered from the strangest down. A ring marks the place that
+    `stck.AnomalyDetector.explain` gives.
+
+    Parameters
+    ----------
+    detector : AnomalyDetector
+        A detector that was fitted on trajectories, and not on a matrix.
+    X : trajectory-like, default=None
+        The trajectories to screen. None means the training set.
+    n : int, default=5
+        The largest number of abnormal trajectories to draw.
+    pitch : "auto", bool or (float, float), default="auto"
+        Whether to draw a soccer pitch, or its length and width in metres. "auto" draws one under
+        plays that were cut from a match.
+    ax : matplotlib.axes.Axes, default=None
+        The axes to draw on. None makes a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    See Also
+    --------
+    stck.report : A page on which each alarm can be played.
+
+    Examples
+    --------
+    >>> import matplotlib.pyplot as plt
+    >>> import stck
+    >>> tracks, _ = stck.datasets.make_traffic(n=100, random_state=0)
+    >>> wrong_way = stck.Trajectories.from_arrays([tracks[0].positions[::-1]], [tracks[0].times])
+    >>> ax = stck.plot.anomalies(stck.AnomalyDetector().fit(tracks), wrong_way)
+    >>> plt.close(ax.figure)
     """
     found, n = alarms_of(detector, X), require_count("n", n)
     table = found.table.head(n)
@@ -55,8 +93,40 @@ def anomalies(
     return ax
 
 
-def zones(kernel: Any, X: Any = None, *, pitch: Any = "auto", ax: "Axes | None" = None) -> "Axes":
-    """Draw a fitted `ZoneKernel`'s numbered zones, over `X` or the training set."""
+def zones(
+    kernel: Any, X: TrajectoriesLike | None = None, *, pitch: Any = "auto", ax: "Axes | None" = None
+) -> "Axes":
+    """Draw the numbered zones into which a `stck.ZoneKernel` divides the plane.
+
+    Parameters
+    ----------
+    kernel : ZoneKernel or learner
+        A fitted kernel, or a fitted learner that uses one.
+    X : trajectory-like, default=None
+        The trajectories to draw behind the zones. None means the training set.
+    pitch : "auto", bool or (float, float), default="auto"
+        Whether to draw a soccer pitch, or its length and width in metres. "auto" draws one under
+        plays that were cut from a match.
+    ax : matplotlib.axes.Axes, default=None
+        The axes to draw on. None makes a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    See Also
+    --------
+    stck.ZoneKernel.strings : Each trajectory as the zones that it passes through.
+
+    Examples
+    --------
+    >>> import matplotlib.pyplot as plt
+    >>> import stck
+    >>> tracks, _ = stck.datasets.make_traffic(n=24, random_state=0)
+    >>> ax = stck.plot.zones(stck.ZoneKernel(n_zones=8).fit(tracks))
+    >>> plt.close(ax.figure)
+    """
     kernel = getattr(kernel, "kernel_", None) or getattr(kernel, "metric_", None) or kernel
     if not isinstance(kernel, ZoneKernel):
         raise StckError(f"Expected a fitted ZoneKernel, not {type(kernel).__name__}.")

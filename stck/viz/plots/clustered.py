@@ -8,6 +8,7 @@ from stck.arrays import Ints
 from stck.errors import StckError
 from stck.learners.comparison import Comparison
 from stck.learners.matrix import as_matrix
+from stck.trajectories import TrajectoriesLike
 from stck.viz.colours import ALARM, FAINT, INK, NORMAL, SETS, cluster_colour
 from stck.viz.findings import Clusters, clusters_of, lengths_of
 from stck.viz.plots.canvas import (
@@ -30,17 +31,49 @@ MAX_MEMBERS, MAX_PIXELS = 1500, 1500
 
 def clusters(
     model: Any,
-    X: Any = None,
+    X: TrajectoriesLike | None = None,
     *,
     members: bool = True,
     lengths: bool = True,
     pitch: Any = "auto",
     ax: "Axes | None" = None,
 ) -> "Axes":
-    """Draw a fitted clusterer's medoids over its members, and below, how long the members last.
+    """Draw each cluster's medoid over its members.
 
-    `X` defaults to the training set; other trajectories are predicted. A box holds the middle half
-    of a cluster's durations, and its line nine tenths.
+    Parameters
+    ----------
+    model : clusterer or Comparison
+        A fitted clusterer, or the result of `stck.compare`.
+    X : trajectory-like, default=None
+        The trajectories to draw. None means the training set; others are predicted.
+    members : bool, default=True
+        Whether to draw the members, as faint lines.
+    lengths : bool, default=True
+        Whether to add a panel of the members' durations. A box holds the middle half of a cluster's
+        durations, and its line nine tenths.
+    pitch : "auto", bool or (float, float), default="auto"
+        Whether to draw a soccer pitch, or its length and width in metres. "auto" draws one under
+        plays that were cut from a match.
+    ax : matplotlib.axes.Axes, default=None
+        The axes to draw on. None makes a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    See Also
+    --------
+    stck.plot.gram : The matrix behind the clusters.
+    stck.report : A page on which each medoid can be played.
+
+    Examples
+    --------
+    >>> import matplotlib.pyplot as plt
+    >>> import stck
+    >>> tracks, _ = stck.datasets.make_traffic(n=24, random_state=0)
+    >>> ax = stck.plot.clusters(stck.KMedoids(n_clusters=4).fit(tracks))
+    >>> plt.close(ax.figure)
     """
     found = clusters_of(model, X)
     scene = Scene.of(found.tracks, pitch=pitch)
@@ -91,7 +124,34 @@ def _draw_lengths(ax: "Axes", found: Clusters) -> None:
 
 
 def gram(matrix: Any, labels: Any = None, *, ax: "Axes | None" = None) -> "Axes":
-    """Draw a square matrix, with each cluster's members together. `labels` may be the model."""
+    """Draw a square matrix as an image, with each cluster's members together.
+
+    Parameters
+    ----------
+    matrix : array-like of shape (n, n)
+        A kernel's values, or distances.
+    labels : array-like of shape (n,) or clusterer, default=None
+        Each row's cluster, or a fitted model with `labels_`. None keeps the rows in their order.
+    ax : matplotlib.axes.Axes, default=None
+        The axes to draw on. None makes a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    See Also
+    --------
+    stck.gram : Computes the matrix.
+
+    Examples
+    --------
+    >>> import matplotlib.pyplot as plt
+    >>> import stck
+    >>> tracks, routes = stck.datasets.make_traffic(n=24, random_state=0)
+    >>> ax = stck.plot.gram(stck.gram(tracks), routes)
+    >>> plt.close(ax.figure)
+    """
     values = as_matrix(matrix)
     order = np.arange(len(values))
     if labels is not None:
@@ -118,7 +178,32 @@ def gram(matrix: Any, labels: Any = None, *, ax: "Axes | None" = None) -> "Axes"
 
 
 def scores(model: Any, *, ax: "Axes | None" = None) -> "Axes":
-    """Draw the score of each k that `KMedoids(n_clusters="auto")` tried, and mark its choice."""
+    """Draw the score of each number of clusters that was tried, and mark the one chosen.
+
+    Parameters
+    ----------
+    model : KMedoids or Comparison
+        A model that was fitted with ``n_clusters="auto"``.
+    ax : matplotlib.axes.Axes, default=None
+        The axes to draw on. None makes a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    See Also
+    --------
+    stck.KMedoids : Its `criterion` is the score.
+
+    Examples
+    --------
+    >>> import matplotlib.pyplot as plt
+    >>> import stck
+    >>> tracks, _ = stck.datasets.make_traffic(n=24, random_state=0)
+    >>> ax = stck.plot.scores(stck.KMedoids(n_clusters="auto").fit(tracks))
+    >>> plt.close(ax.figure)
+    """
     model = model.model if isinstance(model, Comparison) else model
     if not getattr(model, "scores_", None):
         raise StckError("Only a fitted KMedoids with n_clusters='auto' has scores to draw.")
@@ -139,7 +224,34 @@ def scores(model: Any, *, ax: "Axes | None" = None) -> "Axes":
 
 
 def shares(comparison: Comparison, *, ax: "Axes | None" = None) -> "Axes":
-    """Draw each set's share of each joint cluster. A star marks a difference beyond chance."""
+    """Draw the share of each of two sets that falls in each of their joint clusters.
+
+    A star marks a difference with a p-value of at most 0.05.
+
+    Parameters
+    ----------
+    comparison : Comparison
+        The result of `stck.compare`.
+    ax : matplotlib.axes.Axes, default=None
+        The axes to draw on. None makes a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    See Also
+    --------
+    stck.compare : Tests whether two sets differ.
+
+    Examples
+    --------
+    >>> import matplotlib.pyplot as plt
+    >>> import stck
+    >>> tracks, _ = stck.datasets.make_traffic(n=24, random_state=0)
+    >>> ax = stck.plot.shares(stck.compare(tracks[:12], tracks[12:], n_clusters=4))
+    >>> plt.close(ax.figure)
+    """
     if not isinstance(comparison, Comparison):
         raise StckError(f"Expected the result of stck.compare, not {type(comparison).__name__}.")
     ax, table = open_axes(ax, (6.8, 3.6)), comparison.shares

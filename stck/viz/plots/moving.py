@@ -10,7 +10,7 @@ import numpy as np
 
 from stck.errors import StckError, require_count, require_positive
 from stck.pitch import is_ball
-from stck.trajectories import as_trajectories
+from stck.trajectories import TrajectoriesLike, as_trajectories
 from stck.viz.colours import group_colours
 from stck.viz.findings import lengths_of
 from stck.viz.plots.canvas import draw_legend, open_scene
@@ -24,7 +24,7 @@ USUAL_SECONDS = 5.0
 
 
 def animate(
-    play: Any,
+    play: TrajectoriesLike,
     path: str | os.PathLike[str] | None = None,
     *,
     seconds: float | None = None,
@@ -32,10 +32,43 @@ def animate(
     pitch: Any = "auto",
     ax: "Axes | None" = None,
 ) -> "Axes":
-    """Animate one trajectory, and save it if `path` names a .gif, or with ffmpeg an .mp4.
+    """Animate one trajectory.
 
-    It lasts `seconds`: by default real time on a pitch, and otherwise 5. The returned axes keep
-    matplotlib's animation as `ax.animation`; in a notebook, show its `to_jshtml()`.
+    Parameters
+    ----------
+    play : trajectory-like
+        One trajectory, or a set that holds only one.
+    path : path-like, default=None
+        A ``.gif`` file to save it in, or with ffmpeg an ``.mp4``. None saves nothing.
+    seconds : float, default=None
+        How long the animation lasts. None means real time on a pitch, and otherwise 5.
+    fps : int, default=15
+        The number of frames per second.
+    pitch : "auto", bool or (float, float), default="auto"
+        Whether to draw a soccer pitch, or its length and width in metres. "auto" draws one under
+        plays that were cut from a match.
+    ax : matplotlib.axes.Axes, default=None
+        The axes to draw on. None makes a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on. They keep matplotlib's animation as ``ax.animation``; in a
+        notebook, show its ``to_jshtml()``.
+
+    See Also
+    --------
+    stck.plot.trajectories : A still picture.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import matplotlib.pyplot as plt
+    >>> import stck
+    >>> plays, _ = stck.datasets.make_linear(n=1, random_state=0)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     ax = stck.plot.animate(plays[0], f"{folder}/play.gif", seconds=1, fps=2)
+    >>> plt.close(ax.figure)
     """
     tracks = as_trajectories([play] if isinstance(play, np.ndarray) else play)
     if len(tracks) != 1:

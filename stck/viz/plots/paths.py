@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from stck.errors import StckError
-from stck.trajectories import as_trajectories
+from stck.trajectories import TrajectoriesLike, as_trajectories
 from stck.viz.colours import cluster_colour, group_colours
 from stck.viz.plots.canvas import draw_ends, draw_legend, draw_lines, open_scene
 from stck.viz.scene import Scene
@@ -18,12 +18,42 @@ MAX_WITH_ENDS, MAX_IN_LEGEND = 300, 24
 
 
 def trajectories(
-    X: Any, labels: Any = None, *, pitch: Any = "auto", ax: "Axes | None" = None
+    X: TrajectoriesLike, labels: Any = None, *, pitch: Any = "auto", ax: "Axes | None" = None
 ) -> "Axes":
-    """Draw each trajectory from a dot to an arrowhead, coloured by `labels` if given.
+    """Draw each trajectory as a line from a dot to an arrowhead.
 
-    Of several plays only the ball is drawn; a single one shows all its objects, by group. `pitch`
-    is "auto" for plays cut from a match, True, False, or a length and a width in metres.
+    If there is a group called "ball", it stands for the play. A single play without `labels` shows
+    all its objects, coloured by group.
+
+    Parameters
+    ----------
+    X : trajectory-like
+        The trajectories.
+    labels : array-like of shape (len(X),), default=None
+        A number or a name for each trajectory, which sets its colour.
+    pitch : "auto", bool or (float, float), default="auto"
+        Whether to draw a soccer pitch, or its length and width in metres. "auto" draws one under
+        plays that were cut from a match.
+    ax : matplotlib.axes.Axes, default=None
+        The axes to draw on. None makes a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    See Also
+    --------
+    stck.plot.clusters : A clusterer's medoids over its members.
+    stck.plot.animate : One trajectory in motion.
+
+    Examples
+    --------
+    >>> import matplotlib.pyplot as plt
+    >>> import stck
+    >>> tracks, routes = stck.datasets.make_traffic(n=24, random_state=0)
+    >>> ax = stck.plot.trajectories(tracks, routes)
+    >>> plt.close(ax.figure)
     """
     tracks = as_trajectories(X)
     layout, is_alone = tracks.layout, len(tracks) == 1 and labels is None

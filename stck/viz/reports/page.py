@@ -8,6 +8,7 @@ from stck.errors import StckError
 from stck.extras import import_extra
 from stck.learners.anomaly import AnomalyDetector
 from stck.learners.comparison import Comparison
+from stck.trajectories import TrajectoriesLike
 from stck.viz import colours
 from stck.viz.reports.contents import anomaly_page, cluster_page
 from stck.viz.reports.settings import settings_of
@@ -23,20 +24,50 @@ def require_report(path: str | os.PathLike[str]) -> Any:
 
 def report(
     model: Any,
-    trajectories: Any = None,
+    trajectories: TrajectoriesLike | str | os.PathLike[str] | None = None,
     path: str | os.PathLike[str] | None = None,
     *,
     title: str | None = None,
     credit: str = "",
 ) -> Path:
-    """Write a page with each medoid or abnormal track playable, the members and the settings.
+    """Write a model's clusters or alarms as one HTML page that works offline.
+
+    Each medoid or abnormal track can be played. The page also lists the members and the settings,
+    and holds the positions of the trajectories that it shows. It needs the extra ``plot``.
 
     Parameters
     ----------
-    model : a fitted clusterer or `AnomalyDetector`, or the result of `compare`.
-    trajectories : by default the training set. Others are predicted or screened.
-    path : the HTML file. It holds the positions of the trajectories that it shows.
-    title, credit : text for the top of the page, and for its foot.
+    model : clusterer, AnomalyDetector or Comparison
+        A fitted model, or the result of `stck.compare`.
+    trajectories : trajectory-like, default=None
+        The trajectories to show. None means the training set; others are predicted or screened.
+    path : path-like, default=None
+        The file to write, whose name ends in ``.html``. It is required, and may come second if
+        `trajectories` is left out.
+    title : str, default=None
+        The heading. None gives one that describes the contents.
+    credit : str, default=""
+        Text for the foot of the page, such as the source of the data.
+
+    Returns
+    -------
+    pathlib.Path
+        The file that was written.
+
+    See Also
+    --------
+    stck.plot.clusters : A still picture of the clusters.
+    stck.plot.anomalies : A still picture of the alarms.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import stck
+    >>> tracks, _ = stck.datasets.make_traffic(n=24, random_state=0)
+    >>> model = stck.KMedoids(n_clusters=4).fit(tracks)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     stck.report(model, path=f"{folder}/routes.html").name
+    'routes.html'
     """
     if path is None and isinstance(trajectories, str | os.PathLike):
         trajectories, path = None, trajectories
