@@ -43,7 +43,7 @@ def possessions(
         its left wing at +y.
     players : str, list or None, default="all"
         Who is in the group "team": "all"; the "deepest" or "highest" outfield players of each
-        frame; roles, such as "defender"; or ids. None leaves the ball alone.
+        frame; roles, such as "defender"; or ids. None means nobody.
     opponents : bool, str, list or None, default=False
         The same for the group "opponents". True means all of them, and False none.
     n_players : int, default=4
@@ -106,7 +106,7 @@ def game_initiations(
         its left wing at +y.
     players : str, list or None, default="deepest"
         Who is in the group "team": "all"; the "deepest" or "highest" outfield players of each
-        frame; roles, such as "defender"; or ids. None leaves the ball alone.
+        frame; roles, such as "defender"; or ids. None means nobody.
     opponents : bool, str, list or None, default=False
         The same for the group "opponents". True means all of them, and False none.
     start : {"keeper", "own_third"}, default="keeper"
@@ -193,7 +193,7 @@ def scoring_opportunities(
         its left wing at +y.
     players : str, list or None, default="highest"
         Who is in the group "team": "all"; the "deepest" or "highest" outfield players of each
-        frame; roles, such as "defender"; or ids. None leaves the ball alone.
+        frame; roles, such as "defender"; or ids. None means nobody.
     opponents : bool, str, list or None, default=False
         The same for the group "opponents". True means all of them, and False none.
     zone : {"quarter", "third", "box"} or float, default="quarter"

@@ -79,7 +79,7 @@ class SpatialKernel(BaseEstimator):
         Parameters
         ----------
         positions : ndarray of shape (n_snapshots, n_members, dims)
-            The positions of the group's members. None is NaN.
+            The positions of the group's members. They hold no NaN.
 
         Returns
         -------
