@@ -1,3 +1,4 @@
+SHELL := bash
 PYTHON ?= python3
 PYTHONS ?= $(PYTHON)
 BIN := .venv/bin
@@ -6,10 +7,14 @@ OLDEST := .venv-oldest/bin
 SPREAD := --numprocesses 2 --dist loadfile
 # glibc then overwrites what is freed, so that reading it gives wrong values.
 CHECKED := NUMBA_BOUNDSCHECK=1 GLIBC_TUNABLES=glibc.malloc.perturb=165:glibc.malloc.tcache_count=0
+# A test that fails only now and then must leave its output, so a later run takes another name.
+LOG = build/logs/$@-$$(date +%Y%m%d-%H%M%S).log
+logged = @mkdir -p build/logs; log=$(LOG); set -o pipefail; $(1) 2>&1 | tee -i $$log \
+	|| { status=$$?; echo "The whole output is in $$log" >&2; exit $$status; }
 
 .DEFAULT_GOAL := help
 .PHONY: help demo reproduce test test-oldest test-bounds test-portable test-cuda test-gpu
-.PHONY: test-package lint format bench bench-avx2 bench-gpu sample
+.PHONY: test-package lint format docs bench bench-avx2 bench-gpu sample
 
 help: ## List the targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' Makefile | expand -t 16
@@ -21,17 +26,17 @@ reproduce: .venv/installed ## Repeat the convolution paper's experiments, into b
 	$(BIN)/python -m benchmarks.reproduce build/reproduce
 
 test: .venv/installed ## Run the tests; those on real data need STCK_DATA
-	$(BIN)/pytest $(SPREAD)
+	$(call logged,$(BIN)/pytest $(SPREAD))
 
 test-oldest: .venv-oldest/installed ## Run them on the oldest versions allowed, with scikit-learn-extra
 	$(OLDEST)/python -c "import sklearn_extra.cluster"
-	$(OLDEST)/pytest $(SPREAD)
+	$(call logged,$(OLDEST)/pytest $(SPREAD))
 
 test-bounds: .venv/installed ## Run them with every compiled index checked, and freed memory spoiled
-	$(CHECKED) $(BIN)/pytest $(SPREAD)
+	$(call logged,$(CHECKED) $(BIN)/pytest $(SPREAD))
 
 test-portable: .venv/installed ## Run the loops' tests without AVX, and with those checks
-	NUMBA_CPU_NAME=generic $(CHECKED) $(BIN)/pytest $(SPREAD) tests/engine tests/measures tests/learners/test_stream.py
+	$(call logged,NUMBA_CPU_NAME=generic $(CHECKED) $(BIN)/pytest $(SPREAD) tests/engine tests/measures tests/learners/test_stream.py)
 
 test-package: .venv/installed ## Install the wheel, the source and a git URL elsewhere, on each of PYTHONS
 	STCK_PYTHONS="$(PYTHONS)" $(BIN)/pytest tests/package/test_installing.py
@@ -43,11 +48,16 @@ test-cuda: .venv/cuda ## Without a GPU, simulate the CUDA loops and compile them
 test-gpu: ## Check the CUDA loops on a GPU, with the packages that python3 already has
 	$(PYTHON) -m pytest --noconftest tests/cuda/on_gpu.py
 
-lint: .venv/installed ## Check style, types and the direction of imports
+lint: .venv/docs ## Check style, types, the direction of imports and the public docstrings
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+	$(BIN)/python -m docs.check_docstrings
+
+docs: .venv/docs ## Build the manual and the reference as a site, in build/docs
+	rm -rf build/docs
+	$(BIN)/python -m docs.make_site build/docs
 
 format: .venv/installed ## Format the code
 	$(BIN)/ruff check --fix-only .
@@ -72,6 +82,10 @@ sample: .venv/installed ## Generate data/plays.csv again
 
 .venv/peers: .venv/installed requirements/bench.txt
 	$(BIN)/python -m pip install --quiet -r requirements/bench.txt
+	@touch $@
+
+.venv/docs: .venv/installed requirements/docs.txt
+	$(BIN)/python -m pip install --quiet -r requirements/docs.txt
 	@touch $@
 
 .venv/cuda: .venv/installed requirements/cuda.txt
