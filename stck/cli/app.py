@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import sys
 import warnings
 from collections.abc import Sequence
@@ -21,15 +22,24 @@ from stck.cli.soccer import soccer
 
 USER_MISTAKE, INTERRUPTED, BROKEN_PIPE = 2, 130, 141
 KEYWORD = re.compile(
-    r"(?<![\w'])(id|time|position|object|group|time_format|n_locations|dtype|out|backend"
-    r"|crs|encoding|home|frame_rate|pitch|start)=(')?"
+    r"(?<![\w'])(id|time|position|object|group|time_format|n_locations|dtype|out|backend|crs"
+    r"|encoding|home|frame_rate|pitch|start|columns|skip_rows|features|max_speed)="
+    r"""(\[(?:'[^']*'|[\d, ])*\]|')?"""
 )
+
+
+def _as_option(keyword: re.Match[str]) -> str:
+    option, value = flag(keyword[1]), keyword[2] or ""
+    if value.startswith("["):
+        items = (text or number for text, number in re.findall(r"'([^']*)'|(\d+)", value))
+        value = shlex.quote(",".join(items))
+    return f"{option} {value}".rstrip()
 
 
 def _say(message: object) -> None:
     """Print on one line, with Python's keyword arguments spelled as options."""
     text = KEYWORD.sub(
-        lambda match: flag(match[1]) + (" '" if match[2] else ""),
+        _as_option,
         str(message)
         .replace("normalize=False", "--no-normalize")
         .replace("use stck.distances", "add --distances"),

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
+import pandas as pd
 from cyclopts import Parameter
 
 import stck
@@ -18,9 +19,10 @@ from stck.cli.options import (
     say_how_it_scaled,
 )
 from stck.cli.outputs import Output, check_outputs, save_model, write_report
-from stck.cli.tables import as_text, open_table
+from stck.cli.tables import open_result
 from stck.errors import StckError
 from stck.learners.cluster.base import Clusterer
+from stck.trajectories.exporting import start_and_end
 from stck.viz.findings import clusters_of
 
 METHODS = {
@@ -49,7 +51,7 @@ def cluster(
     kernel: KernelOptions = KernelOptions(),
     running: RunningOptions = RunningOptions(),
 ) -> None:
-    """Cluster trajectories, and write the columns trajectory, cluster and is_medoid.
+    """Cluster trajectories, and write the columns trajectory, cluster, is_medoid, start and end.
 
     Parameters
     ----------
@@ -58,7 +60,7 @@ def cluster(
     n_clusters
         The number of clusters. By default kmedoids and divisive choose it.
     output
-        A CSV file. Without it, the result goes to standard output.
+        A .csv, .parquet, .geojson or .gpkg file. Without it, CSV goes to standard output.
     report
         An HTML file that shows the clusters.
     save
@@ -99,14 +101,15 @@ def cluster(
         )
     else:
         model = _build(method or "kmedoids", kernel, options | running.keywords())
-    with open_table(output) as table:
+    with open_result(output) as result:
         trajectories = reading.read(*files)
+        result.check(trajectories)
         _, labels, medoids = clusters_of(model if saved else model.fit(trajectories), trajectories)
         is_medoid = np.zeros(len(labels), bool)
         if labels is model.labels_:
             is_medoid[model.medoid_indices_] = True
-        table.writerow(["trajectory", "cluster", "is_medoid"])
-        table.writerows(zip(map(as_text, trajectories.ids), labels, is_medoid, strict=True))
+        columns = {"trajectory": trajectories.ids, "cluster": labels, "is_medoid": is_medoid}
+        result.write(pd.DataFrame(columns | start_and_end(trajectories.layout)), trajectories)
     noise = f", and {n_noise:,} as noise" if (n_noise := int((labels < 0).sum())) else ""
     print(
         f"stck: {len(labels) - n_noise:,} trajectories in {len(medoids)} clusters{noise}.",

@@ -10,7 +10,7 @@ import stck
 from stck.cli.kernels import KernelOptions
 from stck.cli.options import ReadingOptions, RunningOptions, number_or_auto
 from stck.cli.outputs import Output, check_outputs, write_report
-from stck.cli.tables import open_table, write_frame
+from stck.cli.tables import TABLES, open_result
 from stck.learners.comparison import team_names
 
 
@@ -38,16 +38,16 @@ def compare(
     n_clusters
         The number of joint clusters.
     output
-        A CSV file. Without it, the result goes to standard output.
+        A .csv or .parquet file. Without it, CSV goes to standard output.
     report
         An HTML file that shows the comparison.
     n_permutations
         How many shuffles the p-values rest on.
     """
-    check_outputs([file, other], output, report)
+    check_outputs([file, other], output, report, suffixes=TABLES)
     count, measure = number_or_auto("-k", n_clusters, int), kernel.build()
     stems = (file.stem, other.stem) if file.stem != other.stem else ("the first", "the second")
-    with open_table(output) as table:
+    with open_result(output) as result:
         a, b = reading.read(file), reading.read(other)
         found = stck.compare(
             a,
@@ -58,6 +58,6 @@ def compare(
             n_permutations=n_permutations,
             **running.keywords(),
         )
-        write_frame(table, found.shares.reset_index())
+        result.write(found.shares.reset_index())
     print(f"stck: {found.verdict()}", file=sys.stderr)
     write_report(report, found)

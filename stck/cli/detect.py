@@ -9,7 +9,7 @@ from stck.cli.kernels import KernelOptions
 from stck.cli.models import ready
 from stck.cli.options import ReadingOptions, RunningOptions, flag, given_only, say_how_it_scaled
 from stck.cli.outputs import Output, check_outputs, save_model, write_report
-from stck.cli.tables import open_table, write_frame
+from stck.cli.tables import open_result
 from stck.errors import StckError, listing
 from stck.persistence.saving import SUFFIX
 
@@ -41,7 +41,7 @@ def detect(
     file
         The trajectories to screen. Without it, each training one is screened against the rest.
     output
-        A CSV file. Without it, the result goes to standard output.
+        A .csv, .parquet, .geojson or .gpkg file. Without it, CSV goes to standard output.
     report
         An HTML file that shows each abnormal trajectory beside its nearest normal one.
     save
@@ -72,11 +72,12 @@ def detect(
                 raise StckError(f"{flag(name)} does not apply to --rule {rule}.")
         given |= given_only(max_samples=max_samples) | running.keywords()
         detector = stck.AnomalyDetector(kernel.build(), rule, **given)
-    with open_table(output) as table:
+    with open_result(output) as result:
         usual = detector._training.members if is_saved else reading.read(training)
         new = usual if file is None else reading.read(file)
+        result.check(new)
         findings = (detector if is_saved else detector.fit(usual)).explain(new)
-        write_frame(table, findings)
+        result.write(findings, new)
     print(
         f"stck: {findings.attrs['n_alarms']:,} of {len(new):,} trajectories are abnormal; about "
         f"{findings.attrs['n_expected']:,.1f} would be if all were like the training set.",

@@ -10,7 +10,7 @@ import stck
 from stck.cli.kernels import KernelOptions
 from stck.cli.options import ReadingOptions, RunningOptions
 from stck.cli.outputs import Output, check_outputs
-from stck.cli.tables import as_text, open_table
+from stck.cli.tables import TABLES, open_result
 
 
 def gram(
@@ -34,14 +34,14 @@ def gram(
     other
         A second file, for the columns. The kernel is then fitted on it.
     output
-        A .npy or .csv file. Without it, CSV goes to standard output. The same command resumes a
-        .npy that was stopped.
+        A .npy, .csv or .parquet file. Without it, CSV goes to standard output. The same command
+        resumes a .npy that was stopped.
     dtype
         The precision of the result.
     distances
         Write distances: the kernel's own, or those of dtw or hausdorff.
     """
-    check_outputs([file, other], output, suffixes=(".npy", ".csv"))
+    check_outputs([file, other], output, suffixes=(".npy", *TABLES))
     compute: Callable[..., np.ndarray] = stck.distances if distances else stck.gram
     measure = kernel.build()
     options = {"dtype": dtype, **running.keywords()}
@@ -50,9 +50,5 @@ def gram(
     if output is not None and output.suffix.lower() == ".npy":
         compute(X, Y, measure, out=output, **options)
         return
-    with open_table(output) as table:
-        matrix = compute(X, Y, measure, **options)
-        table.writerow(["trajectory", *map(as_text, Y.ids)])
-        table.writerows(
-            [as_text(name), *row.tolist()] for name, row in zip(X.ids, matrix, strict=True)
-        )
+    with open_result(output) as result:
+        result.write_matrix(compute(X, Y, measure, **options), X.ids, Y.ids)

@@ -1,17 +1,23 @@
 """The options that the commands share, and the objects built from them."""
 
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from inspect import Parameter as Signature
 from inspect import signature
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
 import stck
 from stck.errors import StckError
+from stck.io.paths import find_files
+from stck.soccer.providers import recognise
 from stck.viz.reports.settings import learnt_from
+
+# Separated by commas, or with the option repeated.
+Several = Annotated[list[str] | None, Parameter(negative="")]
 
 
 def flag(name: str) -> str:
@@ -47,27 +53,63 @@ def number_or_auto(option: str, text: str | None, kind: type = float) -> Any:
         raise StckError(f"{option} must be {expected} or 'auto', not {text!r}.") from None
 
 
+def items(texts: list[str] | None) -> list[str] | None:
+    return texts and (",".join(texts).split(",") if any(texts) else [])
+
+
+def row_numbers(texts: list[str] | None) -> list[int]:
+    numbers = items(texts) or []
+    if odd := [text for text in numbers if not text.strip().isdecimal()]:
+        raise StckError(f"--skip-rows must list the rows' numbers, such as 1,2, not {odd[0]!r}.")
+    return list(map(int, numbers))
+
+
+def _read(files: tuple[Path, ...], options: dict[str, Any]) -> stck.Trajectories:
+    try:
+        return stck.read(files, **options)
+    except StckError:
+        provider = None
+        with suppress(StckError):  # the first error says more about a damaged file
+            provider = recognise(filter(Path.is_file, find_files(files)))
+        if provider is None:
+            raise
+    raise StckError(
+        f"This is {provider.name}'s tracking data; first cut its plays, with "
+        "stck soccer FILES --team home -o plays.parquet"
+    )
+
+
 @Parameter(name="*", group="Reading")
 @dataclass(frozen=True, kw_only=True)
 class ReadingOptions:
-    id: str | None = None
-    "The column that tells trajectories apart."
-    time: str | None = None
-    "The column of times: numbers or dates."
-    position: str | None = None
-    "The coordinate columns, such as x,y, or one column of categories."
+    id: Several = None
+    "The columns that tell trajectories apart, such as game,play; '' if a file is one trajectory."
+    time: Several = None
+    "The column of times, or those that make them up, such as year,month,day; '' for row order."
+    position: Several = None
+    "The coordinate columns, such as x,y or '*_x,*_y'; or one column of geometry or categories."
     object: str | None = None
     "The column that tells the objects of one trajectory apart."
     group: str | None = None
     "The column that gives each object's group."
     time_format: str | None = None
-    "A strptime format, for dates whose spelling is ambiguous."
+    "A strptime format, a unit such as ms, or excel for a spreadsheet's serial dates."
+    features: Several = None
+    "The columns of numbers to keep that change along a track, such as speed."
+    columns: Several = None
+    "A name for each column of a file that has no header, such as t,id,x,y."
+    skip_rows: Several = None
+    "The rows to pass over, such as 1,2. The file's first row is 0."
     crs: str | None = None
     "The coordinates' system, such as EPSG:4326 for longitude and latitude under other names."
     encoding: str | None = None
     "Of text that is neither UTF-8 nor UTF-16, such as cp1252."
     merge: bool = False
     "One id in several files or sheets is one trajectory."
+    clean: bool = False
+    "Remove the wild fixes, which leap away from a path and straight back."
+    max_speed: str | None = None
+    "Clean, with this as the speed above which such a leap is wild."
     split_gap: str | None = None
     "Cut wherever more than this time passes, such as 30min, or a number in the times' unit."
     split_stop: str | None = None
@@ -84,9 +126,12 @@ class ReadingOptions:
     def read(self, *files: Path) -> stck.Trajectories:
         options = given_only(**vars(self))
         cuts = {n.removeprefix("split_"): options.pop(n) for n in list(options) if "split_" in n}
-        if self.position is not None:
-            options["position"] = self.position.split(",")
-        tracks = stck.read(files, **options)
+        is_cleaned, max_speed = options.pop("clean"), options.pop("max_speed", None)
+        options |= {name: items(texts) for name, texts in options.items() if type(texts) is list}
+        options["skip_rows"] = row_numbers(self.skip_rows)
+        tracks = _read(files, options)
+        if is_cleaned or max_speed is not None:
+            tracks = tracks.clean(number_or_auto("--max-speed", max_speed or "auto"))
         if not cuts:
             return tracks
         pieces = tracks.split(**cuts)

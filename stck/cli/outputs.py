@@ -8,14 +8,15 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 import stck
+from stck.cli.tables import TABLES_AND_MAPS
 from stck.errors import StckError
+from stck.io.gis import DRIVERS, require_gis
 from stck.io.paths import find_files
 from stck.persistence.saving import SUFFIX
 from stck.viz.reports.page import require_report
 from stck.writing import require_writable
 
 Output = Annotated[Path | None, Parameter(name=["--output", "-o"])]
-NOT_CSV = (".npy", ".parquet", ".xlsx", ".gz", SUFFIX)
 
 
 def check_outputs(
@@ -23,15 +24,12 @@ def check_outputs(
     output: Path | None,
     report: Path | None = None,
     save: Path | None = None,
-    suffixes: Sequence[str] = (),
+    suffixes: Sequence[str] = TABLES_AND_MAPS,
 ) -> None:
-    """Refuse at once what would only fail after the work, or would overwrite an input.
-
-    Without `suffixes` to choose from, the output is CSV.
-    """
+    """Refuse at once what would only fail after the work, or would overwrite an input."""
     targets = [require_writable(path) for path in (output, report, save) if path is not None]
     if len(set(targets)) < len(targets):
-        raise StckError(f"--output and --report both name {report}.")
+        raise StckError("--output, --report and --save must each name a file of its own.")
     if existing := [target for target in targets if target.exists()]:
         files = find_files(file for file in inputs if file is not None)
         for target in existing:
@@ -40,10 +38,11 @@ def check_outputs(
                     f"The output {target} would overwrite the input; choose another name."
                 )
     if output is not None:
-        if suffixes and output.suffix.lower() not in suffixes:
-            raise StckError(f"The output must be a {' or a '.join(suffixes)} file, not {output}.")
-        if not suffixes and output.suffix.lower() in NOT_CSV:
-            raise StckError(f"The result is written as CSV, so {output} needs another suffix.")
+        if output.suffix.lower() not in suffixes:
+            kinds = f"{', '.join(suffixes[:-1])} or {suffixes[-1]}"
+            raise StckError(f"The output must be a {kinds} file, not {output}.")
+        if output.suffix.lower() in DRIVERS:
+            require_gis()
     if report is not None:
         require_report(report)
     if save is not None and save.suffix.lower() != SUFFIX:

@@ -11,7 +11,7 @@ import stck
 from stck.cli.kernels import KernelOptions
 from stck.cli.options import ReadingOptions, RunningOptions
 from stck.cli.outputs import Output, check_outputs
-from stck.cli.tables import open_table, write_frame
+from stck.cli.tables import open_result
 from stck.errors import StckError, listing, require_count
 
 
@@ -40,17 +40,18 @@ def search(
     n_neighbors
         How many to find for each query, at most.
     output
-        A CSV file. Without it, the result goes to standard output.
+        A .csv, .parquet, .geojson or .gpkg file. Without it, CSV goes to standard output.
     """
     check_outputs([file, other], output)
     require_count("-n", n_neighbors)
     model = stck.NearestNeighbors(kernel.build(), **running.keywords())
-    with open_table(output) as table:
+    with open_result(output) as result:
         own = reading.read(file)
         queries = np.arange(len(own)) if like is None else _find(like, own, file)
         searched = own if other is None else reading.read(other)
         if not (count := min(n_neighbors, len(searched) - (other is None))):
             raise StckError(f"{file} has no other trajectory; name a file to search with --in.")
+        result.check(searched)
         model.fit(searched)
         if other is not None or like is None:
             distances, found = model.kneighbors(None if other is None else own[queries], count)
@@ -58,13 +59,13 @@ def search(
             distances, found = model.kneighbors(own[queries], count + 1)
             others = np.argsort(found == queries[:, None], kind="stable")[:, :count]
             distances, found = (np.take_along_axis(a, others, 1) for a in (distances, found))
-        result = {
+        hits = {
             "query": own.ids[queries].repeat(count),
             "rank": np.tile(np.arange(1, count + 1), len(queries)),
             "trajectory": searched.ids[found.ravel()],
             "distance": distances.ravel(),
         }
-        write_frame(table, pd.DataFrame(result))
+        result.write(pd.DataFrame(hits), searched[found.ravel()] if result.is_map else None)
 
 
 def _find(ids: list[str], tracks: stck.Trajectories, file: Path) -> np.ndarray:

@@ -11,16 +11,16 @@ import pandas as pd
 from cyclopts import Parameter
 
 import stck
-from stck.cli.options import accepted, flag, given_only, number_or_auto
+from stck.cli.options import Several, accepted, flag, given_only, items, number_or_auto, row_numbers
 from stck.cli.outputs import Output, check_outputs, write_report
-from stck.cli.tables import open_table, write_frame
+from stck.cli.tables import TABLES, open_result
 from stck.errors import StckError, naming
+from stck.io.headers import reading_of
 from stck.io.paths import IN_FOLDERS, format_of
 from stck.io.tables import read_tables
 from stck.soccer import Match, Plays, Thresholds
 from stck.soccer.from_table import columns_in_use
 from stck.soccer.providers import recognise
-from stck.writing import whole_or_nothing
 
 RULES: dict[str, Callable[..., Plays]] = {
     "possessions": stck.soccer.possessions,
@@ -49,6 +49,8 @@ def soccer(
     frame_rate: float | None = None,
     time_format: str | None = None,
     encoding: str | None = None,
+    columns: Several = None,
+    skip_rows: Several = None,
     thresholds: Annotated[Thresholds, Parameter(name="*", group="Thresholds")] = USUAL,
 ) -> None:
     """Cut a team's plays from tracking data, in metres and attacking from left to right.
@@ -92,10 +94,14 @@ def soccer(
         Tables: a strptime format, for dates whose spelling is ambiguous.
     encoding
         Tables: of text that is neither UTF-8 nor UTF-16, such as cp1252.
+    columns
+        Tables without a header: a name for each column.
+    skip_rows
+        Tables: the rows to pass over, such as 1,2. The file's first row is 0.
     """
     if not files:
         raise StckError("Name a provider's files, or a table.")
-    check_outputs(files, output, report, suffixes=(".parquet", ".csv"))
+    check_outputs(files, output, report, suffixes=TABLES)
     if n_clusters is not None and report is None:
         raise StckError("-k applies only with --report.")
     model = stck.KMedoids(number_or_auto("-k", n_clusters or "auto", int))
@@ -110,7 +116,12 @@ def soccer(
     options = accepted(RULES[plays], f"--plays {plays}", **options) | asdict(thresholds)
     parts = []
     for_tables = given_only(
-        home=home, frame_rate=frame_rate, time_format=time_format, encoding=encoding
+        home=home,
+        frame_rate=frame_rate,
+        time_format=time_format,
+        encoding=encoding,
+        columns=items(columns),
+        skip_rows=row_numbers(skip_rows) or None,
     )
     for match in _matches(files, name, _size(pitch), for_tables):
         parts.append(part := RULES[plays](match, team, **options))
@@ -125,12 +136,8 @@ def soccer(
 
 
 def write_plays(plays: stck.Trajectories, output: Path | None) -> None:
-    if output is not None and output.suffix.lower() == ".parquet":
-        with whole_or_nothing(output) as partial:
-            plays.to_frame().to_parquet(partial, index=False)
-    else:
-        with open_table(output) as table:
-            write_frame(table, plays.to_frame())
+    with open_result(output) as result:
+        result.write(plays.to_frame())
 
 
 def _players(text: str | None) -> Any:
@@ -157,10 +164,12 @@ def _matches(
         return
     if name is not None and len(files) > 1:
         raise StckError("--name applies to one match; several take their files' names.")
-    encoding = for_tables.pop("encoding", None)
+    reading = reading_of(
+        columns_in_use, *(for_tables.pop(n, None) for n in ("encoding", "columns", "skip_rows"))
+    )
     for file in files:
         with naming(file):
-            table = pd.concat(sheet for _, sheet in read_tables(file, columns_in_use, encoding))
+            table = pd.concat(sheet for _, sheet in read_tables(file, reading))
             match = Match.from_frame(
                 table, name or file.stem, **given_only(pitch=pitch), **for_tables
             )

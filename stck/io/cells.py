@@ -1,7 +1,7 @@
 """Cells as people type them: stray spaces, grouped digits, and a row of totals."""
 
 import warnings
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 import pandas as pd
@@ -20,6 +20,7 @@ class ColumnsInUse(NamedTuple):
 
     texts: list[Hashable]
     numbers: list[Hashable]  # or dates
+    axes: Sequence[Hashable]  # the coordinates, if each has a column
 
 
 def tidied(table: pd.DataFrame, columns: ColumnsInUse, decimal: str = ".") -> pd.DataFrame:

@@ -5,29 +5,31 @@ import csv
 import json
 import re
 import warnings
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 
 from stck.errors import FILTERS, StckError
-from stck.io.cells import ColumnsInUse, tidied
+from stck.io.cells import tidied
+from stck.io.headers import MAX_TITLE_LINES, Reading, Rows, find_header
+from stck.io.paths import COMPRESSED
 
-SEPARATORS = ",;\t| "
+SEPARATORS = ";\t|, "  # a comma may be a decimal mark, and a space part of a date
 SAMPLE_BYTES = 2**18
-MAX_TITLE_LINES = 30
+MAX_CELL = 100_000  # Python's csv refuses much longer ones
 
-# Given a header, returns the columns in use, or raises StckError if it is no header.
-FindColumns = Callable[[Sequence[str]], ColumnsInUse]
-Place = TypeVar("Place")
+
+def opened(file: Path) -> Any:
+    """A stream of the file's bytes, decompressed."""
+    from pyarrow import input_stream
+
+    codec = COMPRESSED.get(file.suffix.lower())
+    return file.open("rb") if codec is None else input_stream(str(file), codec)
 
 
 def file_start(file: Path, n_bytes: int | None) -> bytes:
-    from pyarrow import input_stream
-
-    with input_stream(str(file)) as stream:  # decompresses by the file's suffix
+    with opened(file) as stream:
         return bytes(stream.read(n_bytes))
 
 
@@ -39,56 +41,45 @@ def sample_lines(file: Path, encoding: str | None) -> tuple[list[str], str]:
     return re.split(r"\r\n?|\n", text.removeprefix("\ufeff")), encoding
 
 
-def find_header(
-    candidates: Iterable[tuple[Place, list[str]]], find_columns: FindColumns
-) -> tuple[Place, ColumnsInUse]:
-    """The first of the rows that has the columns we need, and those columns."""
-    failures = []
-    for place, cells in candidates:
-        if names := [cell for cell in cells if cell.strip()]:
-            try:
-                return place, find_columns(names)
-            except StckError as error:
-                # A row of words is likelier to be the header than a title or a row of numbers.
-                failures.append(
-                    (sum(name.strip()[0].isalpha() for name in names), len(names), error)
-                )
-    if not failures:
-        raise StckError("The file is empty.")
-    n_words, _, likeliest = max(failures, key=lambda failure: failure[:2])
-    raise (
-        likeliest
-        if n_words
-        else StckError("No row names the columns; add a header such as id,t,x,y.")
-    )
+def _cut(lines: list[str], separator: str) -> Rows:
+    def cells(line: str) -> list[str]:
+        has_marks = any(mark in line for mark in SEPARATORS[:-1])
+        # A header that is a comment often has spaces, whatever the rows have.
+        if line.startswith("#") and not has_marks:
+            return line[1:].split()
+        if separator == " " and has_marks:
+            return [line]
+        return next(csv.reader([line[:MAX_CELL]], delimiter=separator, skipinitialspace=True))
+
+    return dict(enumerate(map(cells, lines)))
 
 
-def read_delimited(
-    file: Path, lines: list[str], encoding: str, find_columns: FindColumns
-) -> pd.DataFrame:
+def read_delimited(file: Path, lines: list[str], encoding: str, reading: Reading) -> pd.DataFrame:
     from pyarrow import string
 
-    rows = (
-        ((number, separator), next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
-        for number, line in enumerate(lines[:MAX_TITLE_LINES])
-        for separator in SEPARATORS
-        if separator != " " or not set(line) & set(SEPARATORS[:-1])
-    )
-    (n_titles, separator), columns = find_header(rows, find_columns)
-    decimal = _decimal_mark(lines[n_titles + 1 :], separator)
-    read_csv: Callable[..., Any] = partial(
-        pd.read_csv,
-        file,
-        sep=separator,
-        decimal=decimal,
-        encoding=encoding,
-        skiprows=n_titles,
-        skipinitialspace=True,
-        index_col=False,
-        dtype=dict.fromkeys(columns.texts, pd.ArrowDtype(string())),  # twice as quick as str
-        keep_default_na=False,
-        na_values=[""],
-    )
+    start = lines[: MAX_TITLE_LINES + len(reading.skip_rows)]
+    marks = [mark for mark in SEPARATORS if mark in "\n".join(start)] or [","]
+    header = find_header({mark: _cut(start, mark) for mark in marks}, reading)
+    decimal = _decimal_mark(lines[header.first_row :], header.separator)
+
+    def read_csv(**options: Any) -> pd.DataFrame:
+        with opened(file) as stream:
+            return pd.read_csv(
+                stream,
+                sep=header.separator,
+                decimal=decimal,
+                encoding=encoding,
+                skiprows=sorted({*range(header.first_row), *reading.skip_rows}),
+                names=header.names,
+                skipinitialspace=True,
+                index_col=False,
+                # Arrow's text is twice as quick as str.
+                dtype=dict.fromkeys(header.columns.texts, pd.ArrowDtype(string())),
+                keep_default_na=False,
+                na_values=[""],
+                **options,
+            )
+
     try:
         # pandas only warns when it drops the cells that the header has no name for.
         with FILTERS, warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
@@ -100,7 +91,7 @@ def read_delimited(
                 table = read_csv(low_memory=False)
     except pd.errors.ParserWarning:
         raise StckError("The rows have more cells than the header has names.") from None
-    return tidied(table, columns, decimal)
+    return tidied(table, header.columns, decimal)
 
 
 def _decimal_mark(lines: list[str], separator: str) -> str:

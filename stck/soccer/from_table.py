@@ -12,8 +12,10 @@ from stck.io.cells import ColumnsInUse
 from stck.pitch import BALL
 from stck.soccer.clock import kick_offs
 from stck.soccer.tracking import NOBODY, UNDERGROUND, Roster, Tracking, role_of
-from stck.trajectories.parsing.columns import AXES, SPELLINGS, usual_column
-from stck.trajectories.parsing.from_frame import read_numbers, to_pandas
+from stck.trajectories.parsing.columns import usual_column
+from stck.trajectories.parsing.frames import to_pandas
+from stck.trajectories.parsing.positions import read_numbers
+from stck.trajectories.parsing.spellings import AXES, SPELLINGS
 from stck.trajectories.parsing.timestamps import read_times, unpack_dates
 from stck.trajectories.times import in_seconds
 
@@ -54,7 +56,8 @@ def find_columns(names: Sequence[Hashable]) -> dict[str, Hashable]:
 def columns_in_use(names: Sequence[Hashable]) -> ColumnsInUse:
     found = find_columns(names).items()
     texts = [name for role, name in found if role in TEXTS]
-    return ColumnsInUse(texts, [name for _, name in found if name not in texts])
+    axes = [name for role, name in found if role in ("x", "y")]
+    return ColumnsInUse(texts, [name for _, name in found if name not in texts], axes)
 
 
 def read_table(

@@ -3,10 +3,9 @@
 import warnings
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 from itertools import groupby
 from numbers import Integral
-from typing import Any, TypeAlias, overload
+from typing import Any, TypeAlias, cast, overload
 
 import numpy as np
 import pandas as pd
@@ -21,29 +20,19 @@ from stck.errors import (
     require_count,
     require_positive,
 )
+from stck.trajectories.exporting import line_table, long_table
 from stck.trajectories.geography import flat_map_for, in_metres, on_map, read_crs
 from stck.trajectories.jumps import find_jumps
 from stck.trajectories.layout import Layout, join, unique_names
 from stck.trajectories.match_clock import play_times
-from stck.trajectories.parsing.columns import Position, axis_names, find_roles
+from stck.trajectories.parsing.frames import is_frame
 from stck.trajectories.parsing.from_arrays import layout_from_arrays
-from stck.trajectories.parsing.from_frame import is_frame, layout_from_frame, to_pandas
-from stck.trajectories.parsing.from_geopandas import (
-    from_movingpandas,
-    has_geometry,
-    is_moving,
-    with_coordinates,
-)
-from stck.trajectories.parsing.rows import ONLY_GROUP, ONLY_OBJECT
+from stck.trajectories.parsing.from_frame import parse_frame
+from stck.trajectories.parsing.request import Names, Request
 from stck.trajectories.resampling import resample
 from stck.trajectories.splitting import split
 from stck.trajectories.times import ends, in_seconds
-
-
-def _read_only(array: np.ndarray) -> np.ndarray:
-    view = array.view()
-    view.flags.writeable = False
-    return view
+from stck.trajectories.trajectory import Trajectory, read_only
 
 
 def _with_unique_ids(layout: Layout) -> Layout:
@@ -55,6 +44,26 @@ class Trajectories:
 
     Build one with `from_arrays`, `from_frame` or `stck.read`. Index it with a number to get a
     `Trajectory`, or with a slice, a mask or an array of indices to get `Trajectories`.
+
+    Parameters
+    ----------
+    layout : Layout
+        The packed values and offsets.
+    metadata : pandas.DataFrame, default=None
+        One row for each trajectory.
+
+    See Also
+    --------
+    stck.read : Read them from files.
+    stck.concat : Join several sets.
+    stck.Trajectory : One of them.
+
+    Examples
+    --------
+    >>> import stck
+    >>> tracks = stck.Trajectories.from_arrays([[[0, 0], [1, 0], [2, 1]], [[5, 5], [5, 6]]])
+    >>> tracks[tracks.lengths > 2]
+    <1 trajectories; 3 snapshots; 2-dimensional positions>
     """
 
     def __init__(self, layout: Layout, metadata: pd.DataFrame | None = None) -> None:
@@ -70,11 +79,24 @@ class Trajectories:
         *,
         crs: Any = None,
     ) -> "Trajectories":
-        """Pack one array per trajectory, each (frames, dims) or (frames, objects, dims).
+        """Pack one array for each trajectory.
 
-        A NaN position is an absent object. `times` holds one array per trajectory, or one for
-        all; it defaults to the frame numbers. `groups` names the group of each object column.
-        `crs="EPSG:4326"` says that the coordinates are longitude and latitude.
+        Parameters
+        ----------
+        arrays : iterable of array-like
+            Each is (frames, dims) or (frames, objects, dims). A NaN position is an absent object.
+        times : array-like or list of array-like, default=None
+            Numbers, dates or durations: one array for each trajectory, or one for all. None means
+            the frame numbers.
+        groups : list of str, default=None
+            The group of each object. None puts all in one group.
+        crs : str, int or pyproj.CRS, default=None
+            The coordinates' system. "EPSG:4326" is longitude and latitude.
+
+        Returns
+        -------
+        Trajectories
+            With the ids 0, 1, 2 and so on.
         """
         return cls(layout_from_arrays(arrays, times, groups, read_crs(crs)))
 
@@ -82,84 +104,175 @@ class Trajectories:
     def from_frame(
         cls,
         frame: Any,
-        id: Hashable | None = None,
-        time: Hashable | None = None,
-        position: Position = None,
+        id: Names = None,
+        time: Names = None,
+        position: Names = None,
         object: Hashable | None = None,
         group: Hashable | None = None,
         time_format: str | None = None,
         *,
+        features: Names = None,
         crs: Any = None,
     ) -> "Trajectories":
-        """Pack a pandas, Polars or Arrow table with one row per object and instant.
+        """Pack a table with one row for each object and instant, or for each line.
 
         Columns called `trajectory`, `t`, `x`, `y`, `object` and `group`, or by one of the usual
-        other spellings, need no argument. `position` lists the coordinates, or names one column
-        of categories. `time_format` is a `strptime` format, for dates whose spelling is ambiguous.
-        Longitude and latitude are known by their names; for other columns, give their `crs`.
-        GeoPandas' points and MovingPandas' trajectories bring their own.
+        other spellings, need no argument.
+
+        Parameters
+        ----------
+        frame : DataFrame
+            Of pandas, Polars, Arrow or GeoPandas; or a MovingPandas collection.
+        id : str or list of str, default=None
+            The columns that tell trajectories apart. With ``[]`` the table is one trajectory.
+        time : str or list of str, default=None
+            The column of times, or the columns that make them up, such as year, month and day.
+            With ``[]`` the rows are timed by their order.
+        position : str or list of str, default=None
+            The coordinates; or one column of geometry or of categories; or for a wide table,
+            patterns such as ``["*_x", "*_y"]``, where the star is the object.
+        object : str, default=None
+            The column that tells the objects of one trajectory apart.
+        group : str, default=None
+            The column that gives each object's group.
+        time_format : str, default=None
+            A `strptime` format, a unit such as "ms", or "excel" for a spreadsheet's serial dates.
+        features : str or list of str, default=None
+            The columns of numbers to keep that change along a track. Other such are dropped.
+        crs : str, int or pyproj.CRS, default=None
+            The coordinates' system. Longitude and latitude are known by their names, and
+            geometry brings its own.
+
+        Returns
+        -------
+        Trajectories
+            With the columns that are constant within each as metadata.
         """
-        table = to_pandas(from_movingpandas(frame) if is_moving(frame) else frame)
-        if position is None and has_geometry(table):
-            table, own_crs = with_coordinates(table)
-            position, crs = ("x", "y"), crs or own_crs
-        roles = find_roles(list(table), position, id=id, time=time, object=object, group=group)
-        return cls(*layout_from_frame(table, roles, time_format, read_crs(crs)))
+        request = Request(id, time, position, object, group, time_format, features, read_crs(crs))
+        return cls(*parse_frame(frame, request)[:2])
 
     @property
     def layout(self) -> Layout:
-        """The packed values and offsets, for kernels to read."""
+        """The packed values and offsets, for kernels to read.
+
+        Returns
+        -------
+        Layout
+            Its arrays must not be changed.
+        """
         return self._layout
 
     @property
     def ids(self) -> np.ndarray:
-        """Each trajectory's id, in order of first appearance."""
-        return _read_only(self._layout.ids)
+        """Each trajectory's id.
+
+        Returns
+        -------
+        ndarray of shape (n_trajectories,)
+            In order of first appearance.
+        """
+        return read_only(self._layout.ids)
 
     @property
     def lengths(self) -> Ints:
-        """Each trajectory's number of snapshots."""
+        """Each trajectory's length.
+
+        Returns
+        -------
+        ndarray of shape (n_trajectories,)
+            The numbers of snapshots.
+        """
         return self._layout.lengths
 
     @property
     def durations(self) -> Floats:
-        """In seconds where times are dates or durations, and otherwise in their own unit."""
+        """The time from each trajectory's first snapshot to its last.
+
+        Returns
+        -------
+        ndarray of shape (n_trajectories,)
+            In seconds where times are dates or durations, and otherwise in their own unit.
+        """
         first, last = ends(self._layout)
         return in_seconds(last - first)
 
     @property
     def dims(self) -> int:
+        """The number of coordinates in a position.
+
+        Returns
+        -------
+        int
+            It is 1 for categories.
+        """
         return int(self._layout.positions.shape[1])
 
     @property
     def groups(self) -> tuple[str, ...]:
-        """The groups' names, sorted. A subset keeps them all, so that its kernel values stand."""
+        """The groups' names.
+
+        Returns
+        -------
+        tuple of str
+            Sorted. A subset keeps them all, so that its kernel values stand.
+        """
         return self._layout.groups.names
 
     @property
     def categories(self) -> tuple[str, ...] | None:
-        """The possible locations, where positions are categories."""
+        """The possible locations, where positions are categories.
+
+        Returns
+        -------
+        tuple of str or None
+            Sorted. None for coordinates.
+        """
         return self._layout.categories
 
     @property
     def features(self) -> tuple[str, ...]:
-        """The names of the values that change along a track, such as a speed."""
+        """The names of the values that change along a track, such as a speed.
+
+        Returns
+        -------
+        tuple of str
+            `Trajectory.features` has the values.
+        """
         return tuple(self._layout.features)
 
     @property
     def crs(self) -> str | None:
-        """For longitude and latitude "EPSG:4326"; another system if given; otherwise None."""
+        """The coordinates' system.
+
+        Returns
+        -------
+        str or None
+            "EPSG:4326" for longitude and latitude, and None for plain coordinates.
+        """
         return self._layout.crs
 
     @property
     def metadata(self) -> pd.DataFrame:
-        """A copy of the columns that are constant within each trajectory, one row for each."""
+        """The columns that are constant within each trajectory.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A copy, with one row for each trajectory.
+        """
         if self._metadata is None:
             return pd.DataFrame(index=pd.RangeIndex(len(self)))
         return self._metadata.copy()
 
     @property
     def shape(self) -> tuple[int]:
+        """The shape that scikit-learn asks for.
+
+        Returns
+        -------
+        tuple of int
+            The number of trajectories, alone.
+        """
         return (len(self),)
 
     def __len__(self) -> int:
@@ -192,7 +305,18 @@ class Trajectories:
         return Trajectories(_with_unique_ids(layout) if has_repeats else layout, metadata)
 
     def select(self, *groups: str) -> "Trajectories":
-        """Keep only some groups."""
+        """Keep only some groups.
+
+        Parameters
+        ----------
+        *groups : str
+            Their names. Every trajectory must have a member of at least one.
+
+        Returns
+        -------
+        Trajectories
+            With only the objects of those groups.
+        """
         layout, names = self._layout, tuple(sorted(map(str, np.ravel(groups))))
         if not names or not set(names) <= set(self.groups):
             raise StckError(f"Select among the groups {listing(self.groups)}, not {list(groups)}.")
@@ -207,7 +331,18 @@ class Trajectories:
         return Trajectories(layout, self._metadata)
 
     def with_metadata(self, **columns: Any) -> "Trajectories":
-        """Copy the trajectories with more metadata."""
+        """Copy the trajectories with more metadata.
+
+        Parameters
+        ----------
+        **columns : array-like or scalar
+            For each new column, one value for each trajectory in order, or one for all.
+
+        Returns
+        -------
+        Trajectories
+            The same trajectories. A column of the same name is replaced.
+        """
         metadata = self.metadata
         for name, values in columns.items():
             if np.ndim(values) and np.shape(values) != self.shape:
@@ -220,7 +355,22 @@ class Trajectories:
         return Trajectories(self._layout, metadata)
 
     def clean(self, max_speed: float | str = "auto") -> "Trajectories":
-        """Remove the wild fixes, and say in a warning how many went."""
+        """Remove the wild fixes, and say in a warning how many went.
+
+        A wild fix leaps away from its path and straight back to it.
+
+        Parameters
+        ----------
+        max_speed : float or "auto", default="auto"
+            The speed above which such a leap is wild, in the coordinates' unit for each unit of
+            time: metres a second for longitude and latitude with dates. "auto" judges each
+            object by its own usual speed.
+
+        Returns
+        -------
+        Trajectories
+            Without those fixes.
+        """
         limit = None if is_auto(max_speed) else require_positive("max_speed", max_speed)
         layout = as_trajectories(self).layout
         if layout.categories is not None:
@@ -234,10 +384,22 @@ class Trajectories:
         return Trajectories(layout.where(~is_jump), self._metadata)
 
     def resample(self, n: int, by: str = "time") -> "Trajectories":
-        """Give each trajectory `n` snapshots, evenly spaced in "time" or by "distance" travelled.
+        """Give each trajectory the same number of snapshots.
 
-        Either way the new times run evenly from the first to the last, so resampling by distance
-        removes waits. An object is present where it is in the nearer of the two old snapshots.
+        The new times run evenly from the first to the last, so resampling by distance removes
+        waits. An object is present where it is in the nearer of the two old snapshots.
+
+        Parameters
+        ----------
+        n : int
+            The number of snapshots.
+        by : {"time", "distance"}, default="time"
+            Whether they are evenly spaced in time, or by the distance travelled.
+
+        Returns
+        -------
+        Trajectories
+            With positions and features interpolated linearly.
         """
         n, by = require_count("n", n), require_choice("by", by, ("time", "distance"))
         layout = as_trajectories(self).layout
@@ -254,18 +416,31 @@ class Trajectories:
         min_distance: float | None = None,
         timezone: str = "UTC",
     ) -> "Trajectories":
-        """Cut long logs into trips. Piece n of "a" is "a/n", and has `split_from` in its metadata.
+        """Cut long logs into trips.
 
         Spans of time are numbers, or for dates also durations such as "30min". Distances are in the
         coordinates' unit, or metres for longitude and latitude.
 
         Parameters
         ----------
-        gap : cut wherever more than this passes between two snapshots.
-        stop, radius : cut out each stay of at least this long within about this distance. "auto" is
-            a twentieth of the positions' root mean square distance from their mean.
-        every, timezone : cut at each multiple of this, such as "day", on that zone's clock.
-        min_distance : drop the pieces that never get this far from their start.
+        gap : float, str or timedelta, default=None
+            Cut wherever more than this passes between two snapshots.
+        stop : float, str or timedelta, default=None
+            Cut out each stay of at least this long.
+        every : float, str or timedelta, default=None
+            Cut at each multiple of this, such as "day".
+        radius : float or "auto", default="auto"
+            About how far a track may move in a stay. "auto" is a twentieth of the positions' root
+            mean square distance from their mean.
+        min_distance : float, default=None
+            Drop the pieces that never get this far from their start.
+        timezone : str, default="UTC"
+            The zone on whose clock `every` counts.
+
+        Returns
+        -------
+        Trajectories
+            Piece n of "a" is "a/n", and has `split_from` in its metadata.
         """
         layout = as_trajectories(self).layout
         pieces, sources = split(layout, gap, stop, every, radius, min_distance, timezone)
@@ -277,29 +452,25 @@ class Trajectories:
         return Trajectories(_with_unique_ids(pieces), metadata)
 
     def to_frame(self) -> pd.DataFrame:
-        """The long table that `from_frame` reads, metadata included."""
-        layout = self._layout
-        tracks = layout.track_of_rows()
-        columns: dict[Hashable, Any] = {
-            "trajectory": layout.ids[tracks],
-            "t": layout.times[layout.snapshot_of_rows()],
-        }
-        for role, labels, default in (
-            ("object", layout.objects, ONLY_OBJECT),
-            ("group", layout.groups, ONLY_GROUP),
-        ):
-            if labels.names != (default,):
-                columns[role] = labels.to_pandas()
-        if layout.categories is not None:
-            columns["location"] = layout.locations().to_pandas()
-        else:
-            columns.update(zip(axis_names(self.dims, self.crs), layout.positions.T, strict=True))
-        columns.update(layout.features.items())
-        for name, values in self.metadata.items():
-            while name in columns:
-                name = f"{name}_"
-            columns[name] = values.array.take(tracks)
-        return pd.DataFrame(columns)
+        """Make the long table that `from_frame` reads.
+
+        Returns
+        -------
+        pandas.DataFrame
+            One row for each object and instant, with the features and the metadata.
+        """
+        return long_table(self._layout, self.metadata)
+
+    def to_geodataframe(self) -> Any:
+        """Make a line of each trajectory, for a map or a GIS. It needs the extra `geo`.
+
+        Returns
+        -------
+        geopandas.GeoDataFrame
+            The columns `trajectory`, `start` and `end`, the metadata, and the geometry in `crs`.
+            Trajectories of several objects are MultiLineStrings, with a part for each.
+        """
+        return line_table(self._layout, pd.DataFrame({"trajectory": self.ids}), self.metadata)
 
     def __repr__(self) -> str:
         facts = [f"{len(self):,} trajectories"]
@@ -317,69 +488,34 @@ class Trajectories:
         return f"<{'; '.join(facts)}>"
 
 
-class Trajectory:
-    """One member of `Trajectories`, with its id, times, objects and groups."""
-
-    def __init__(self, source: Trajectories, index: int) -> None:
-        self._source, self._index = source, index
-
-    @cached_property
-    def _layout(self) -> Layout:
-        return self._source.layout.take(np.array([self._index]))
-
-    @property
-    def id(self) -> Any:
-        return self._source.ids[self._index]
-
-    @property
-    def times(self) -> np.ndarray:
-        return _read_only(self._layout.times)
-
-    @property
-    def objects(self) -> tuple[str, ...]:
-        """The objects that appear, in the order of the columns of `positions`."""
-        return tuple(self._layout.objects.in_use())
-
-    @property
-    def groups(self) -> tuple[str, ...]:
-        """The group in which each of `objects` first appears."""
-        _, first_rows = np.unique(self._layout.objects.codes, return_index=True)
-        names, codes = self._layout.groups.take(first_rows)
-        return tuple(names[code] for code in codes)
-
-    @property
-    def positions(self) -> Floats:
-        """(frames, objects, dims) with NaN where absent, or (frames, dims) for a single object.
-
-        Categories are given as indices into `Trajectories.categories`.
-        """
-        return self._by_object(self._layout.positions)
-
-    @property
-    def features(self) -> dict[str, Floats]:
-        """Each feature's values: (frames, objects), or (frames,) for a single object."""
-        return {name: self._by_object(values) for name, values in self._layout.features.items()}
-
-    def _by_object(self, values: Floats) -> Floats:
-        objects, columns = np.unique(self._layout.objects.codes, return_inverse=True)
-        dense = np.full((len(self), len(objects), *values.shape[1:]), np.nan)
-        dense[self._layout.snapshot_of_rows(), columns] = values
-        return dense[:, 0] if len(objects) == 1 else dense
-
-    def __len__(self) -> int:
-        return len(self._layout.times)
-
-    def __repr__(self) -> str:
-        objects = listing(self.objects)
-        return f"<trajectory {str(self.id)!r}; {len(self):,} snapshots; objects {objects}>"
-
-
 # `Trajectories`, one `Trajectory`, a long table, or a list of `Trajectory` or of arrays.
 TrajectoriesLike: TypeAlias = Trajectories | Trajectory | pd.DataFrame | Iterable[Any]
 
 
 def concat(parts: Iterable[TrajectoriesLike]) -> Trajectories:
-    """Join sets of trajectories. Groups and objects are matched by name, and ids stay unique."""
+    """Join sets of trajectories. Groups and objects are matched by name.
+
+    Parameters
+    ----------
+    parts : iterable of trajectory-like
+        The sets. They must share their dimensions and their `crs`.
+
+    Returns
+    -------
+    Trajectories
+        In the first known units. An id that repeats gains "#2", "#3" and so on.
+
+    See Also
+    --------
+    stck.read : Read several files as one set.
+
+    Examples
+    --------
+    >>> import stck
+    >>> walk = stck.Trajectories.from_arrays([[[0, 0], [1, 0]]])
+    >>> stck.concat([walk, walk]).ids.tolist()
+    ['0', '0#2']
+    """
     sets = [part if isinstance(part, Trajectories) else as_trajectories(part) for part in parts]
     if not sets:
         raise StckError("There are no trajectories to join.")
@@ -395,7 +531,7 @@ def as_trajectories(data: Any) -> Trajectories:
         if len(data) == 0:
             raise StckError("There are no trajectories in the input.")
         return data
-    if is_moving(data) or is_frame(data):
+    if is_frame(data):
         return Trajectories.from_frame(data)
     if isinstance(data, Iterator):
         data = list(data)
@@ -403,7 +539,7 @@ def as_trajectories(data: Any) -> Trajectories:
     if not (is_listed and len(data) and all(isinstance(item, Trajectory) for item in data)):
         return Trajectories.from_arrays(data)
     runs = [
-        source[[track._index for track in run]]
+        cast(Trajectories, source)[[track._index for track in run]]
         for source, run in groupby(data, lambda track: track._source)
     ]
     return runs[0] if len(runs) == 1 else concat(runs)

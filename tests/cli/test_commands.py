@@ -32,7 +32,7 @@ def test_cluster_writes_labels_and_medoids(run, options):
     assert (status, out) == (0, "")
     assert "40 trajectories in 4 clusters" in err
     table = pd.read_csv("labels.csv")
-    assert list(table) == ["trajectory", "cluster", "is_medoid"]
+    assert list(table) == ["trajectory", "cluster", "is_medoid", "start", "end"]
     assert adjusted_rand_score(PLAYS.metadata["label"], table["cluster"]) == 1
     assert sorted(table["cluster"][table["is_medoid"]]) == [0, 1, 2, 3]
 
@@ -87,7 +87,7 @@ def test_ids_stay_text_in_a_spreadsheet(run):
         ("gram plays.csv --temporal uniform", "needs --width"),
         ("gram plays.csv --passes 0 -o gram.npy", "passes must be"),
         ("gram plays.csv --spatial cosine", "cosine"),
-        ("gram plays.csv -o gram.xlsx", ".npy or a .csv"),
+        ("gram plays.csv -o gram.xlsx", ".npy, .csv or .parquet"),
         ("gram plays.csv --kernel gak", "one object per track"),
         ("gram plays.csv --kernel hausdorff", "add --distances"),
         (
@@ -102,7 +102,7 @@ def test_ids_stay_text_in_a_spreadsheet(run):
         ("detect plays.csv plays.csv -o plays.csv", "overwrite the input"),
         ("detect plays.csv missing.csv -o old.csv", "missing.csv: No such file"),
         ("detect plays.csv --alpha 3", "--alpha does not apply to --rule conformal"),
-        ("detect plays.csv -o scores.xlsx", "written as CSV"),
+        ("detect plays.csv -o scores.xlsx", ".csv, .parquet, .geojson or .gpkg"),
         ("juggle", "juggle"),
     ],
 )

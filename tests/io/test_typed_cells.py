@@ -7,15 +7,6 @@ import stck
 from stck.errors import StckError, StckWarning
 
 
-@pytest.fixture
-def read(tmp_path):
-    def from_lines(*lines, **options):
-        (tmp_path / "log.csv").write_text("\n".join(lines), encoding="utf-8")
-        return stck.read(tmp_path / "log.csv", **options)
-
-    return from_lines
-
-
 def test_spaces_around_names_split_nothing(read, tmp_path):
     rows = [["007", 0, "home", 1, 2], ["007 ", 1, " home ", 2, 3], ["7", 0, "home ", 4, 5]]
     table = pd.DataFrame(rows, columns=["id", "t", "group", "x", "y"])

@@ -1,5 +1,6 @@
 """Trajectories given as one array each."""
 
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -7,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from stck.arrays import Floats, Ints, owners, ranges
-from stck.errors import StckError
+from stck.errors import StckError, StckWarning
 from stck.trajectories.layout import Labels, Layout
 from stck.trajectories.parsing.rows import ONLY_GROUP, Rows, assemble
-from stck.trajectories.parsing.timestamps import read_times
+from stck.trajectories.parsing.timestamps import read_times, unit_of_durations
 from stck.trajectories.units import FRAMES, Units
 
 SHAPES = "(frames, dims) or (frames, objects, dims)"
+MANY_DIMS = 10
 
 
 def layout_from_arrays(
@@ -26,8 +28,15 @@ def layout_from_arrays(
             f"Trajectory {is_odd.argmax()} has {dims[is_odd][0]}-dimensional positions, "
             f"but trajectory 0 has {dims[0]}-dimensional ones."
         )
-    row_times = ranges(0, lengths) if times is None else _read_times(times, lengths)
-    time_unit = FRAMES if times is None else None
+    is_sideways = (lengths == lengths[0]).all() and 1 < lengths[0] <= 3 and dims[0] >= MANY_DIMS
+    if is_sideways and times is None and (widths == 1).all():
+        warnings.warn(
+            f"Each trajectory has {lengths[0]} frames in {dims[0]:,} dimensions. If the arrays are "
+            "(dims, frames), as in aeon, transpose each; if not, give their times.",
+            StckWarning,
+            stacklevel=3,
+        )
+    row_times, unit = (ranges(0, lengths), FRAMES) if times is None else _read_times(times, lengths)
     if (widths == 1).all():
         columns = np.zeros(len(row_times), np.int32)
     else:
@@ -40,7 +49,7 @@ def layout_from_arrays(
         objects=Labels(tuple(map(str, range(widths.max()))), columns),
         groups=_read_groups(groups, widths, columns),
     )
-    return assemble(rows, np.arange(len(tracks)), None, crs, Units(time=time_unit))
+    return assemble(rows, np.arange(len(tracks)), None, crs, Units(time=unit))
 
 
 def _read_tracks(arrays: Any) -> list[Floats]:
@@ -86,7 +95,7 @@ def _read_track(array: Any, number: int) -> Floats:
     return track if track.ndim == 3 else track.reshape(len(track), 1, -1)
 
 
-def _read_times(times: Any, lengths: Ints) -> np.ndarray:
+def _read_times(times: Any, lengths: Ints) -> tuple[np.ndarray, str | None]:
     if isinstance(times, str) or not isinstance(times, Iterable):
         raise StckError(f"times must hold one array per trajectory, not {times!r}.")
     columns = list(times)
@@ -102,7 +111,9 @@ def _read_times(times: Any, lengths: Ints) -> np.ndarray:
             )
     if len({column.dtype.kind in "iuf" for column in columns}) > 1:
         raise StckError("times mixes numbers with dates or durations; use one kind throughout.")
-    return read_times(pd.Series(np.concatenate(columns)), "times")
+    given = pd.Series(np.concatenate(columns))
+    values = read_times(given, "times")
+    return values, unit_of_durations(given, values)
 
 
 def _read_groups(groups: Sequence[object] | None, widths: Ints, columns: np.ndarray) -> Labels:

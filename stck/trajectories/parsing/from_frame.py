@@ -1,216 +1,162 @@
-"""Trajectories given as a long table: one row per object and instant."""
+"""Trajectories given as a table: as a rule, one row per object and instant."""
 
-import warnings
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import replace
-from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
-import narwhals as nw
 import numpy as np
 import pandas as pd
-from pandas.api import types
 
-from stck.arrays import Floats, Ints, first_appearances, run_offsets
-from stck.errors import StckError, StckWarning, listing
-from stck.trajectories.geography import DEGREES, is_in_degrees
-from stck.trajectories.layout import Labels, Layout
-from stck.trajectories.parsing.columns import Roles
-from stck.trajectories.parsing.fixes import is_hemisphere, repair_fixes
-from stck.trajectories.parsing.rows import ONLY_GROUP, ONLY_OBJECT, Rows, assemble, has_position
-from stck.trajectories.parsing.time_columns import times_of_rows
-from stck.trajectories.parsing.timestamps import as_text
+from stck.arrays import Floats, Mask, first_appearances
+from stck.errors import StckError, listing
+from stck.trajectories.geography import is_in_degrees
+from stck.trajectories.layout import Layout
+from stck.trajectories.parsing.columns import Roles, find_roles, no_position
+from stck.trajectories.parsing.fixes import is_hemisphere, repair_fixes, without_movebank_rejects
+from stck.trajectories.parsing.frames import to_pandas
+from stck.trajectories.parsing.identity import (
+    is_no_id,
+    require_one_trajectory,
+    require_sound_guess,
+)
+from stck.trajectories.parsing.labels import is_constant, read_ids, read_members, read_metadata
+from stck.trajectories.parsing.positions import Places, read_features, read_places
+from stck.trajectories.parsing.request import NoTracksError, Origin, Request
+from stck.trajectories.parsing.rows import Rows, assemble, has_position
+from stck.trajectories.parsing.shapes.from_lines import layout_from_lines
+from stck.trajectories.parsing.shapes.geometry import read_vertices
+from stck.trajectories.parsing.shapes.wide import lengthened
+from stck.trajectories.parsing.spellings import COORDINATES, is_unnamed, plain
+from stck.trajectories.parsing.timing.time_columns import require_no_time, times_of_rows
+from stck.trajectories.units import FRAMES, Units
 
-MISSING_NUMBERS = ("", "na", "n/a", "#n/a", "nan", "null", "none")
-
-
-def is_frame(data: object) -> bool:
-    return isinstance(nw.from_native(data, pass_through=True), nw.DataFrame | nw.LazyFrame)
-
-
-def to_pandas(frame: Any) -> pd.DataFrame:
-    if not isinstance(frame, pd.DataFrame):
-        if not is_frame(frame):
-            raise StckError(
-                f"Expected a pandas, Polars or Arrow frame, not {type(frame).__name__}."
-            )
-        frame = nw.from_native(frame)
-        frame = (frame.collect() if isinstance(frame, nw.LazyFrame) else frame).to_pandas()
-    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    return frame.reset_index(levels) if levels else frame
+IN_MEMORY = Origin()
 
 
-def layout_from_frame(
-    frame: pd.DataFrame, roles: Roles, time_format: str | None, crs: str | None
-) -> tuple[Layout, pd.DataFrame]:
-    """Return the layout, and the columns that are constant within each trajectory."""
-    positions, categories = _read_positions(frame, roles)
-    crs, n_skipped = crs or (DEGREES if roles.is_in_degrees else None), 0
-    if is_in_degrees(crs) and positions.shape[1] > 1:
-        repair_fixes(positions, frame)
-    if np.isnan(positions.max(initial=0)):
-        is_placed = has_position(positions)
-        # A row with no position and no name either, such as a blank one, says nothing at all.
-        keys = [name for name in (roles.id, roles.object, roles.group) if name is not None]
-        is_kept = is_placed | frame[keys].notna().all(axis=1).to_numpy()
-        n_skipped = int((~is_placed).sum() - frame[~is_kept].isna().all(axis=1).sum())
-        frame, positions = frame[is_kept], positions[is_kept]
-    if frame.empty:
-        raise StckError("There are no trajectories in the input: no row has a position.")
+class Parsed(NamedTuple):
+    layout: Layout
+    metadata: pd.DataFrame  # the columns that are constant within each trajectory
+    has_ids: bool
 
-    tracks, ids = _read_ids(frame, roles)
-    first_rows = first_appearances(tracks)
 
-    @cache
-    def is_constant(name: Hashable) -> bool:
-        return _is_constant(frame[name], tracks, first_rows)
-
-    roles = _without_idle_guesses(roles, is_constant)
-    spare = [name for name in frame.columns if name not in _used(roles)]
-    constant = [name for name in spare if is_constant(name)]
-    changing = [name for name in spare if name not in constant]
-    unexplained = [n for n in changing if n != roles.date and not (crs and is_hemisphere(n))]
-    for role in ("id", "time"):
-        if getattr(roles, role) is None and unexplained:
-            raise StckError(
-                f"Found no {role} among the columns {listing(unexplained)}; name it with {role}=."
-            )
-
-    groups = _read_labels(frame, roles.group, ONLY_GROUP)
-    objects = _read_labels(
-        frame, roles.group if roles.object is None else roles.object, ONLY_OBJECT
-    )
-    if roles.time is not None:
-        times = times_of_rows(frame, roles, time_format, tracks, changing)
-    elif len(objects.names) == 1:
-        times = pd.Series(tracks).groupby(tracks).cumcount().to_numpy()
+def parse_frame(frame: Any, request: Request, origin: Origin = IN_MEMORY) -> Parsed:
+    table, roles = with_roles(without_movebank_rejects(to_pandas(frame), origin), request, origin)
+    if roles.wide:
+        table, roles = lengthened(table, roles)
+    if (vertices := read_vertices(table, roles, request.crs)) is None:
+        if roles.position[0] in roles.guessed or roles.order:
+            raise no_position(list(table))
+        places = read_places(table, roles, request.crs, origin)
+    elif vertices.sizes is None:
+        places = Places(vertices.positions, vertices.crs)
     else:
-        raise StckError("A table of several objects needs a time column; name it with time=.")
-    layout = assemble(Rows(tracks, times, positions, objects, groups), ids, categories, crs)
-    if roles.id in roles.guessed and len(ids) == len(frame) > 1:
-        raise StckError(
-            f"Column {roles.id!r} numbers the rows, so it would make {len(ids):,} one-point "
-            f"trajectories; choose among {listing(frame.columns)} with id=."
-        )
-    if n_skipped:
-        warnings.warn(f"Skipped {n_skipped:,} rows without a position.", StckWarning, stacklevel=3)
-    metadata = frame[constant].iloc[first_rows].reset_index(drop=True)
-    for name, column in metadata.items():
-        if _is_text(column):  # whose comparisons would give masks that NumPy cannot index with
-            metadata[name] = column.to_numpy(object, na_value=np.nan)
-    return layout, metadata
+        parts = layout_from_lines(table, roles, request, vertices, vertices.sizes, origin)
+        return Parsed(*parts, bool(roles.id) or len(parts[0].ids) > 1)
+    return _from_points(table, roles, request, places, origin)
 
 
-def _is_text(column: pd.Series) -> bool:
-    return column.dtype != object and types.is_string_dtype(column.dtype)
+def with_roles(table: pd.DataFrame, request: Request, origin: Origin) -> tuple[pd.DataFrame, Roles]:
+    """The roles by the columns' names, and by what only the table itself can tell."""
+    if request.position is None and hasattr(type(table), "geometry"):
+        request = replace(request, position=getattr(table, "active_geometry_name", None))
+    roles = find_roles(list(table), request)
+    if is_no_id(table, roles, origin):
+        table = table.drop(columns=list(roles.id))
+        roles = find_roles(list(table), request)
+    if request.time is None and not roles.time and table.index.dtype.kind in "Mm":
+        table, roles = table.assign(t=table.index), replace(roles, time=("t",))
+    return table, roles
 
 
-def _used(roles: Roles) -> list[Hashable]:
-    return [roles.id, roles.time, roles.object, roles.group, *roles.position]
-
-
-def _read_ids(frame: pd.DataFrame, roles: Roles) -> tuple[Ints, np.ndarray]:
-    if roles.id is None:
-        return np.zeros(len(frame), np.int64), np.zeros(1, np.int64)
-    tracks, ids = _factorize(frame, roles.id)
-    return tracks.astype(np.int64, copy=False), ids
-
-
-def _factorize(frame: pd.DataFrame, name: Hashable) -> tuple[np.ndarray, np.ndarray]:
-    column = frame[name]
-    if (runs := _long_runs(column)) is not None:
-        codes, values = pd.factorize(column.array[runs[:-1]])
-        if codes.min() >= 0:
-            return np.repeat(codes, np.diff(runs)), np.array(values)
-    try:
-        codes, values = pd.factorize(column)
-    except TypeError:
-        raise StckError(
-            f"Column {name!r} holds lists or the like, which cannot be names."
-        ) from None
-    if (is_missing := codes < 0).any():
-        raise StckError(
-            f"Column {name!r} is empty in {is_missing.sum():,} rows that have a position, first in "
-            f"data row {is_missing.argmax() + 1:,}; fill them in or remove them."
-        )
-    return codes, np.array(values)
-
-
-def _long_runs(column: pd.Series) -> Ints | None:
-    """Ids come in long runs, and comparing neighbours is quicker than hashing every row."""
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind == "i":
-        return run_offsets(column.to_numpy())
-    if _is_text(column) and column.head(1000).nunique() < 250:
-        is_edge = pd.array(column.array[1:] != column.array[:-1]).to_numpy(bool, na_value=True)
-        return np.flatnonzero(np.concatenate([[True], is_edge, [True]]))
-    return None
-
-
-def _read_labels(frame: pd.DataFrame, name: Hashable | None, default: str) -> Labels:
-    if name is None:
-        return Labels.constant(default, len(frame))
-    codes, values = _factorize(frame, name)
-    if values.dtype.kind == "f" and (abs(values) < 2**53).all() and (values % 1 == 0).all():
-        values = values.astype(np.int64)  # pandas turns 7 into 7.0 in a column that had gaps
-    return Labels.sorted(values.tolist(), codes)
-
-
-def _is_constant(column: pd.Series, tracks: Ints, first_rows: Ints) -> bool:
-    # Most columns vary within their first rows, which spares a pass over all of them.
-    for stop in (1000, len(column)):
-        try:
-            codes, _ = pd.factorize(column.iloc[:stop])
-        except TypeError:  # lists and other unhashable values
-            return False
-        if (codes != codes[first_rows[tracks[:stop]]]).any():
-            return False
-    return True
-
-
-def _without_idle_guesses(roles: Roles, is_constant: Callable[[Hashable], bool]) -> Roles:
-    """A `team` or `player` that never changes within a trajectory describes it, as metadata."""
+def _from_points(
+    table: pd.DataFrame, roles: Roles, request: Request, places: Places, origin: Origin
+) -> Parsed:
+    is_on_earth = is_in_degrees(places.crs) and places.positions.shape[1] > 1
+    remark = repair_fixes(places.positions, table) if is_on_earth else ""
+    is_log = origin.is_file or is_on_earth
+    table, positions, notes = _usable(table, places.positions, roles, is_log, remark)
+    tracks, ids = read_ids(table, roles.id)
+    first_rows = first_appearances(tracks)
+    # A `team` or `player` that never changes within a trajectory describes it, as metadata.
     idle: dict[str, Any] = {
         role: None
         for role, name in (("object", roles.object), ("group", roles.group))
-        if name in roles.guessed and is_constant(name)
+        if name in roles.guessed and is_constant(table[name], tracks, first_rows)
     }
-    return replace(roles, **idle)
+    roles = replace(roles, **idle)
+    spare = roles.spare(table)
+    constant = [name for name in spare if is_constant(table[name], tracks, first_rows)]
+    changing = [name for name in spare if name not in constant]
+    unexplained = [name for name in changing if not _is_explained(table[name], roles, places)]
+    is_one_of_many = bool(origin.among_others)
 
-
-def _read_positions(frame: pd.DataFrame, roles: Roles) -> tuple[Floats, tuple[str, ...] | None]:
-    first = frame[roles.position[0]]
-    is_text = not types.is_numeric_dtype(first.infer_objects())
-    if len(roles.position) == 1 and is_text:
-        places = first.astype("category").cat
-        codes = places.codes.to_numpy()
-        if len(places.categories):
-            names, sorted_codes = Labels.sorted(list(places.categories), codes)
-            return np.where(codes < 0, np.nan, sorted_codes)[:, None], names
-    axes = [read_numbers(frame[name]) for name in roles.position]
-    if roles.position[-1] in roles.guessed and (np.isnan(axes[-1]) & ~np.isnan(axes[0])).any():
-        warnings.warn(
-            f"Left out column {roles.position[-1]!r}, which some positions lack; "
-            "choose the coordinates with position=.",
-            StckWarning,
-            stacklevel=4,
-        )
-        axes.pop()
-    return np.column_stack(axes), None
-
-
-def read_numbers(column: pd.Series) -> Floats:
-    if not types.is_any_real_numeric_dtype(column):
-        text = (
-            as_text(column, f"Column {column.name!r}")
-            .str.strip()
-            .str.replace("\N{MINUS SIGN}", "-")
-        )
-        numbers = pd.to_numeric(text, errors="coerce")
-        unread = text[numbers.isna()].dropna()
-        if len(unread := unread[~unread.str.lower().isin(MISSING_NUMBERS)]):
-            raise StckError(
-                f"Column {column.name!r} holds {unread.iloc[0]!r}, which is not a number "
-                "written like 1234.5; correct it, or leave the cell empty."
+    if roles.time:
+        times, unit = times_of_rows(table, roles, request.time_format, tracks, changing)
+    else:
+        if request.time is None:
+            require_no_time(table, unexplained, is_one_of_many and not roles.id)
+        times, unit = pd.Series(tracks).groupby(tracks).cumcount().to_numpy(), FRAMES
+    objects, groups = read_members(table, roles, tracks, times)
+    if not roles.time and len(objects.names) > 1:
+        if not roles.wide:
+            raise StckError("A table of several objects needs a time column; name it with time=.")
+        times = pd.Series(table.index).groupby(tracks).rank(method="dense").to_numpy(np.int64) - 1
+    rows = Rows(tracks, times, positions, objects, groups, read_features(table, roles))
+    if roles.guessed_id is not None:
+        require_sound_guess(table, roles, rows, unexplained, is_on_earth)
+    elif not roles.id and request.id is None:
+        require_one_trajectory(table, rows, unexplained, is_one_of_many or bool(roles.wide))
+        if is_on_earth and roles.object in roles.guessed and not is_one_of_many:
+            notes.append(
+                f"The table has no id, so it is one trajectory of {len(objects.names):,} objects; "
+                f"make each its own with id={roles.object!r}, or agree with id=[]."
             )
-        column = numbers
-    return column.to_numpy(np.float64, na_value=np.nan)
+    layout = assemble(rows, ids, places.categories, places.crs, Units(places.unit, unit))
+    for note in notes:
+        origin.warn(note)
+    return Parsed(layout, read_metadata(table, constant, first_rows), bool(roles.id))
+
+
+def _is_explained(column: pd.Series, roles: Roles, places: Places) -> bool:
+    """Whether a column without a role is known to be neither the id nor the time."""
+    name: Hashable = column.name
+    if is_unnamed(name) and column.dtype.kind == "i":  # the index that pandas writes
+        return bool((np.diff(column) == 1).all())
+    is_place = is_hemisphere(name) or plain(name) in COORDINATES
+    return name == roles.date or (is_place and (places.crs is not None or len(roles.position) == 1))
+
+
+def _usable(
+    table: pd.DataFrame, positions: Floats, roles: Roles, is_log: bool, remark: str
+) -> tuple[pd.DataFrame, Floats, list[str]]:
+    """Without the rows that say nothing, and with the warnings about them.
+
+    A log also loses its few untimed fixes, and the trajectories that never had a position.
+    """
+    notes = []
+
+    def keep(is_kept: Mask) -> tuple[pd.DataFrame, Floats]:
+        return table[is_kept], positions[is_kept]
+
+    if np.isnan(positions.max(initial=0)):
+        is_placed = has_position(positions)
+        # A row with a name marks an object as absent. A blank one is not even counted.
+        is_kept = is_placed | table[list(roles.labels)].notna().all(axis=1).to_numpy()
+        if count := (~is_placed).sum() - table[~is_placed].isna().all(axis=1).sum():
+            notes.append(f"Skipped {count:,} rows without a position{remark}")
+        table, positions = keep(is_kept & is_placed.any())
+        if is_log and len(table):
+            tracks, ids = read_ids(table, roles.id)
+            is_seen = np.bincount(tracks, is_placed[is_kept]) > 0
+            if not is_seen.all():
+                notes[-1] += f", and with them all of trajectory {listing(ids[~is_seen])}"
+                table, positions = keep(is_seen[tracks])
+    if not len(table):
+        raise NoTracksError("There are no trajectories in the input: no row has a position.")
+    if is_log and any(table[name].hasnans for name in roles.time):
+        is_placed = has_position(positions)
+        is_untimed = table[list(roles.time)].isna().any(axis=1).to_numpy() & is_placed
+        if 0 < 2 * is_untimed.sum() < is_placed.sum():
+            notes.append(f"Skipped {is_untimed.sum():,} rows without a time")
+            table, positions = keep(~is_untimed)
+    return table, positions, [f"{note}." for note in notes]

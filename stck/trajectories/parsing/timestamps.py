@@ -62,6 +62,23 @@ def _fits(whole: pd.Series) -> bool:
     return bool(whole.dtype.kind == "i" or whole.empty or whole.max() < 2**63)
 
 
+def unit_of_durations(column: pd.Series, times: np.ndarray) -> str | None:
+    """Seconds, if `read_times` made the numbers from durations."""
+    if times.dtype.kind == "M" or types.is_numeric_dtype(column):
+        return None
+    first = column.iloc[np.argmax(times == times)] if len(times) else 0
+    return "s" if pd.notna(first) and pd.isna(pd.to_numeric(str(first), "coerce")) else None
+
+
+def zero_padded(text: pd.Series, time_format: str) -> pd.Series:
+    """A spreadsheet drops the zeros of 011500, and strptime would then read 11:50:0."""
+    if not (fields := re.fullmatch(r"((?:%[YymdHMS])+)(\.%f)?", time_format)):
+        return text
+    width = len(fields[1]) + 2 * fields[1].count("Y")
+    parts = text.str.extract(r"^(\d+)(?:\.0*|(\.\d+))?$")
+    return (parts[0].str.zfill(width) + parts[1].fillna(".0" if fields[2] else "")).fillna(text)
+
+
 def is_time_of_day(column: pd.Series) -> bool:
     first = next(iter(column.head(1000).dropna()), None)
     is_text = isinstance(first, str | datetime.time)
@@ -103,7 +120,11 @@ def _parse(text: pd.Series, what: str, time_format: str | None) -> np.ndarray:
         parsed = _sum_of_fields(text, TWO_FIELDS, [60, 1])
     else:
         try:
-            parsed = pd.to_datetime(text, format=time_format, utc=True, errors="coerce")
+            spelling = time_format
+            if spelling.endswith("%H%M%S") and text.str.contains(r"\.\d*[1-9]").any():
+                spelling += ".%f"  # as receivers write their clock
+            padded = zero_padded(text, spelling)
+            parsed = pd.to_datetime(padded, format=spelling, utc=True, errors="coerce")
         except ValueError as error:
             raise StckError(
                 f"time_format={time_format!r} is not a valid format: {error}."

@@ -1,0 +1,1 @@
+"""From the columns that hold a table's times to one running clock."""
