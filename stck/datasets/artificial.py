@@ -127,9 +127,10 @@ def _sample(
     random = random_state if is_generator else check_random_state(random_state)
     labels = np.arange(require_count("n", n)) % len(paths)
     shapes = [np.stack(np.broadcast_arrays(*path), axis=-1) for path in paths]
-    arrays = []
+    arrays, times = [], []
     for label, is_fast in zip(labels, random.permutation(n) < n // 2, strict=True):
         frames = shapes[label][:: 2 if is_fast else 1]
+        times.append(np.arange(len(TIMES))[:: 2 if is_fast else 1])
         frames = frames[:, random.permutation(frames.shape[1])]
         arrays.append(frames + random.uniform(-noise, noise, frames.shape))
-    return Trajectories.from_arrays(arrays), labels
+    return Trajectories.from_arrays(arrays, times), labels
