@@ -4,7 +4,13 @@ from stck import datasets, plot, soccer, spatial, temporal
 from stck.errors import MatrixTooLargeError, StckError, StckWarning
 from stck.io import read
 from stck.learners.anomaly import AnomalyDetector
-from stck.learners.cluster import HDBSCAN, DivisiveClustering, KMedoids, MultinomialMixture
+from stck.learners.cluster import (
+    HDBSCAN,
+    DivisiveClustering,
+    GraphClustering,
+    KMedoids,
+    MultinomialMixture,
+)
 from stck.learners.comparison import Comparison, compare
 from stck.learners.embedding import Embedding
 from stck.learners.search.neighbours import NearestNeighbors
@@ -24,6 +30,7 @@ __all__ = [
     "Comparison",
     "DivisiveClustering",
     "Embedding",
+    "GraphClustering",
     "KMedoids",
     "MatrixTooLargeError",
     "MultinomialMixture",

@@ -44,3 +44,8 @@ def run_offsets(*keys: np.ndarray) -> Ints:
 def first_of_the_largest(values: Floats) -> int:
     """`argmax`, except that rounding does not break ties. The values are at least 0."""
     return int(np.argmax(values >= values.max() * (1 - 1e-9)))
+
+
+def spread(indices: Ints, most: int) -> Ints:
+    """At most that many of the indices, evenly spaced, with the first and the last."""
+    return indices[np.linspace(0, len(indices) - 1, min(most, len(indices))).round().astype(int)]

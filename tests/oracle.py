@@ -296,3 +296,79 @@ def to_path(point, path):
         return np.linalg.norm(point - a - share * (b - a))
 
     return min(map(to_segment, path, [*path[1:], path[-1]]))
+
+
+def motion_pieces(points, n=16):
+    """A route's (places, steps). It has no wild fix, no repeat and no straight run."""
+    radius, kept = 0.02 * np.linalg.norm(points - points[0], axis=1).max(), [points[0]]
+    for point in points[1:-1]:
+        if np.linalg.norm(point - kept[-1]) > radius:
+            kept.append(point)
+    kept = np.array([*kept, points[-1]])
+    along = np.append(0, np.linalg.norm(np.diff(kept, axis=0), axis=1).cumsum())
+    corners = np.column_stack(
+        [np.interp(np.linspace(0, along[-1], n + 1), along, x) for x in kept.T]
+    )
+    return (corners[1:] + corners[:-1]) / 2, np.diff(corners, axis=0)
+
+
+def motion_headings(steps):
+    """From the (trajectories, pieces, dims) steps of one group."""
+    n = steps.shape[1]
+    shifts = np.arange(-round(4 * n / 16), round(4 * n / 16) + 1)
+    weights = np.exp(-(shifts**2) / (2 * (n / 16) ** 2))
+    beside = np.clip(np.arange(n)[:, None] + shifts, 0, n - 1)
+    steps = (steps[:, beside] * weights[:, None]).sum(axis=2) / weights.sum()
+    lengths = np.linalg.norm(steps, axis=2, keepdims=True)
+    return steps / np.hypot(lengths, 0.2 * np.median(lengths.mean(axis=1)))
+
+
+def _squares(values):
+    """Entry (p, i, q, j) is between piece i of trajectory p and piece j of q."""
+    return np.square(values[:, :, None, None] - values).sum(axis=-1)
+
+
+def _motion_gram(terms, time_sigma, durations):
+    clock = np.linspace(0, 1, terms.shape[1])
+    sums = np.einsum(
+        "piqj,ij->pq", terms, np.exp(-((clock[:, None] - clock) ** 2) / 2 / time_sigma**2)
+    )
+    K = sums / np.sqrt(np.outer(sums.diagonal(), sums.diagonal()))
+    if durations is None:
+        return K
+    logs = np.log(np.array(durations) + 0.01 * np.median(durations))
+    return K * np.exp(-((logs[:, None] - logs) ** 2) / 2)
+
+
+def motion_of_routes(tracks, directed=True, durations=None):
+    places, steps = map(np.array, zip(*map(motion_pieces, tracks), strict=True))
+    headings, sigma = motion_headings(steps), np.sqrt(places.var(axis=(0, 1)).sum()) / 2
+    if not directed:
+        turned = headings @ [1, 1j]
+        turned = turned**2 / abs(turned)
+        headings = np.stack([turned.real, turned.imag], axis=-1)
+    in_place = 0.25 + (1 + 64**2 * _squares(places) / sigma**2) ** -0.25
+    terms = in_place * np.exp(-_squares(headings) / (2 * 0.5**2))
+    return _motion_gram(terms, 0.7 if directed else np.inf, durations)
+
+
+def motion_of_plays(tracks, times, groups, term, weights):
+    """`term(x, y, group)` compares a group's members in two pieces. No object is absent."""
+    corners = np.array(
+        [
+            np.apply_along_axis(
+                lambda x, t=t: np.interp(np.linspace(t[0], t[-1], 25), t, x), 0, track
+            )
+            for track, t in zip(tracks, times, strict=True)
+        ]
+    )
+    places, steps, terms = (corners[:, 1:] + corners[:, :-1]) / 2, np.diff(corners, axis=1), 0
+    for group in set(groups):
+        own = np.array(groups) == group
+        members = places[:, :, own].reshape(-1, own.sum(), places.shape[-1])
+        in_place = np.array([[term(x, y, group) for y in members] for x in members])
+        turns = _squares(motion_headings(steps[:, :, own].mean(axis=2)))
+        terms += (
+            weights.get(group, 1) * in_place.reshape(turns.shape) * np.exp(-turns / (2 * 1.5**2))
+        )
+    return _motion_gram(terms, 0.5, [t[-1] - t[0] for t in times])

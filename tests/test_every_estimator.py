@@ -28,6 +28,7 @@ ESTIMATORS = [
     stck.Embedding(n_components=5),
     stck.NearestNeighbors(n_neighbors=2),
     stck.KMedoids(3),
+    stck.GraphClustering(3),
     stck.HDBSCAN(min_cluster_size=2),
     stck.DivisiveClustering(n_clusters=3),
     stck.MultinomialMixture(2, n_zones=4),

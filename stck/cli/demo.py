@@ -87,7 +87,9 @@ def _draw(models: dict[str, stck.KMedoids], team: str, path: Path) -> None:
 
 def _generated_plays(output: Path | None) -> None:
     plays, truth = stck.datasets.make_linear(n=200, noise=0.025, random_state=0)
-    print(f"{len(plays)} generated plays of five shuffled players, at two speeds and with noise.")
+    print(
+        f"{len(plays)} generated plays of five shuffled players, at two frame rates and with noise."
+    )
     model = stck.KMedoids().fit(plays)
     k = model.n_clusters_
     print(f"The silhouette chose {k} clusters, with a score of {model.scores_[k]:.2f}.\n")

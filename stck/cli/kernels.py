@@ -1,17 +1,22 @@
 """The options that choose a kernel or a distance, and the object built from them."""
 
 from collections import defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, make_dataclass
+from functools import partial
 from inspect import signature
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 from cyclopts import Parameter
 from docstring_parser import Style, parse
 
 import stck
 from stck.cli.options import build, flag, given_only, number_or_auto
+from stck.learners.base import default_measure
 from stck.measures.base import Measure
 from stck.measures.registry import MEASURES
+
+Reader = Callable[[str, str], Any]  # from an option's name and its text
 
 SPATIAL = {
     "distribution": stck.spatial.Distribution,
@@ -59,12 +64,15 @@ class _PartOptions:
 
     def build(self) -> Measure | None:
         """None leaves the choice to the command's own default."""
-        options = vars(self) | {"sigma_min": self._sigma_min()}
+        options = dict(vars(self))
         if not self.given():
             return None
-        kind = MEASURES[options.pop("kernel") or "stck"]
-        for name, number in NUMBERS_OR_AUTO.items():
-            options[name] = number_or_auto(flag(name), options[name], number)
+        # Without --kernel, an option of the default measure chooses it, and any other one STCK.
+        usual = type(default_measure())
+        implied = usual if self.given().keys() & signature(usual).parameters else stck.STCK
+        kind = MEASURES[options.pop("kernel") or implied.name]
+        for name, read in READERS.items():
+            options[name] = None if options[name] is None else read(flag(name), options[name])
         defaults = kind()._defaults()
         if "spatial" in defaults or (self.spatial and "spatial" in signature(kind).parameters):
             name = self.spatial or "distribution"
@@ -77,22 +85,41 @@ class _PartOptions:
             options["temporal"] = build(TEMPORAL[name], f"--temporal {name}", "temporal_", **given)
         return build(kind, f"--kernel {kind.name}", **options)._for_routes()
 
-    def _sigma_min(self) -> Any:
-        if self.sigma_min is None or "=" not in self.sigma_min:
-            return number_or_auto("--sigma-min", self.sigma_min)
-        pairs = (item.rpartition("=") for item in self.sigma_min.split(","))
-        return {group.strip(): number_or_auto("--sigma-min", value) for group, _, value in pairs}
+
+def _by_name(option: str, text: str) -> dict[str, Any]:
+    """Such as ball=2,team=auto. A name alone is "auto"."""
+    pairs = (
+        item.rpartition("=") if "=" in item else (item, "", "auto") for item in text.split(",")
+    )
+    return {name.strip(): number_or_auto(option, value) for name, _, value in pairs}
+
+
+def _number_or_names(option: str, text: str) -> Any:
+    return _by_name(option, text) if "=" in text else number_or_auto(option, text)
+
+
+def _number_or_switch(option: str, text: str) -> Any:
+    switches = {"true": True, "false": False}
+    return switches[text.lower()] if text.lower() in switches else number_or_auto(option, text)
+
+
+def _reader(annotation: Any) -> Reader | None:
+    """For a parameter that takes several types, what reads it from text."""
+    kinds = [get_origin(kind) or kind for kind in get_args(annotation)]
+    if Mapping in kinds:
+        return _by_name
+    if str not in kinds:
+        return None
+    return _number_or_switch if bool in kinds else partial(number_or_auto, kind=kinds[0])
 
 
 def _option(annotation: Any, summaries: dict[str, list[str]]) -> Any:
-    """A parameter's type as an option's. A number that may be "auto" is read as text."""
-    if str in get_args(annotation):
-        annotation = str
     text = " ".join(f"{', '.join(names)}: {summary}" for summary, names in summaries.items())
-    return Annotated[annotation | None, Parameter(help=text)]
+    kind: Any = str if _reader(annotation) else annotation
+    return Annotated[kind | None, Parameter(help=text)]
 
 
-def _own_options() -> tuple[dict[str, Any], dict[str, type]]:
+def _own_options() -> tuple[dict[str, Any], dict[str, Reader]]:
     """An option for each parameter of each measure, explained by its docstring's first sentence."""
     annotations, summaries = {}, defaultdict[str, dict[str, list[str]]](dict)
     for kind in MEASURES.values():
@@ -103,17 +130,20 @@ def _own_options() -> tuple[dict[str, Any], dict[str, type]]:
                 summaries[parameter.name].setdefault(f"{summary.rstrip('.')}.", []).append(
                     kind.name
                 )
-    numbers = {name: get_args(a)[0] for name, a in annotations.items() if str in get_args(a)}
+    readers = {name: read for name, kind in annotations.items() if (read := _reader(kind))}
     options = {
         name: _option(annotation, summaries[name])
         for name, annotation in annotations.items()
         if name not in _PartOptions.__annotations__
     }
-    choice = Parameter(help="How two trajectories are compared; stck by default.")
-    return {"kernel": Annotated[Literal[tuple(MEASURES)] | None, choice], **options}, numbers
+    choice = Parameter(
+        help="How two trajectories are compared; motion by default, and stck for gram."
+    )
+    return {"kernel": Annotated[Literal[tuple(MEASURES)] | None, choice], **options}, readers
 
 
-_OPTIONS, NUMBERS_OR_AUTO = _own_options()
+_OPTIONS, READERS = _own_options()
+READERS["sigma_min"] = _number_or_names
 _FIELDS = [(name, kind, None) for name, kind in _OPTIONS.items()]
 _AllOptions: Any = make_dataclass("_AllOptions", _FIELDS, bases=(_PartOptions,), frozen=True)
 

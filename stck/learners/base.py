@@ -14,7 +14,7 @@ from stck.errors import require_count
 from stck.learners.training import Data, DistanceMatrix, GramMatrix, Tracks, TrainingSet
 from stck.measures.base import Estimator, Measure
 from stck.measures.computing import Execution
-from stck.measures.kernels.stck import STCK
+from stck.measures.kernels.motion import Motion
 from stck.measures.matrices import as_measure
 from stck.trajectories import Trajectories
 
@@ -24,7 +24,7 @@ MAX_MATRIX_SIDE = 5000
 
 
 def default_measure() -> Measure:
-    return STCK()
+    return Motion()
 
 
 def measure_for_learning(name: str, choice: object) -> Measure:

@@ -117,7 +117,7 @@ def compare(
     a, b : trajectory-like
         The two sets, each of at least two trajectories.
     kernel : Measure, default=None
-        How two trajectories are compared. None means ``stck.STCK()``.
+        How two trajectories are compared. None means ``stck.Motion()``.
     n_clusters : int or "auto", default="auto"
         The number of joint clusters, as for `KMedoids`.
     names : tuple of str, default=None

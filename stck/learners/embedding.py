@@ -37,7 +37,7 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, Transformer, Runner):
     Parameters
     ----------
     kernel : Kernel, default=None
-        A positive semi-definite kernel. None means ``stck.STCK()``.
+        A positive semi-definite kernel. None means ``stck.Motion()``.
     n_components : int, default=256
         The number of features. Fewer are made if they leave nothing out.
     random_state : int or RandomState, default=0

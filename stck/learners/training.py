@@ -70,6 +70,10 @@ class TrainingSet(ABC):
     def layout_of(self, data: Any) -> Layout | None:
         return None
 
+    def subset(self, data: Any, indices: Ints) -> Any:
+        """Some of the training data, as training data."""
+        return data[np.ix_(indices, indices)]
+
     def parts(self, data: Any, n_columns: int) -> Iterator[Any]:
         """Runs of input for which that many numbers each take little memory."""
         return (data[rows] for rows in row_blocks(*data.shape))
@@ -142,14 +146,16 @@ class Tracks(TrainingSet):
     def layout_of(self, data: Trajectories) -> Layout:
         return data.layout
 
+    def subset(self, data: Trajectories, indices: Ints) -> Trajectories:
+        return data[indices]
+
     def parts(self, data: Trajectories, n_columns: int) -> Iterator[Trajectories]:
         return (part for _, part in in_parts(data, n_columns))
 
     def compared(self, data: Trajectories) -> Trajectories:
         """The trajectories as they are measured."""
         layout = data.layout
-        # Resampling by distance leaves jumps out by itself.
-        if self.skips_jumps and layout.is_single and self.measure.schema_.sampling != "distance":
+        if self.skips_jumps and layout.is_single and not self.measure._skips_jumps:
             is_jump = find_jumps(in_metres(layout, flat_map_for(layout)))
             return Trajectories(layout.where(~is_jump)) if is_jump.any() else data
         return data

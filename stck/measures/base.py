@@ -40,7 +40,18 @@ class Estimator(BaseEstimator):
         return self._defaults()[name] if value is None else value
 
     def set_params(self, **parameters: Any) -> Self:
-        """As in scikit-learn; a nested parameter also reaches a part that was left at None."""
+        """Set parameters as in scikit-learn.
+
+        Parameters
+        ----------
+        **parameters : dict
+            The new values. A name such as ``metric__tempo`` also reaches a part left at None.
+
+        Returns
+        -------
+        self
+            The estimator.
+        """
         for name, default in self._defaults().items():
             is_nested = any(key.startswith(f"{name}__") for key in parameters)
             if is_nested and parameters.get(name, getattr(self, name)) is None:
@@ -130,6 +141,14 @@ class Measure(Estimator, ABC):
         is_open = is_auto(self.sampling) and not self.__sklearn_is_fitted__()
         return clone(self).set_params(sampling="distance") if is_open else self
 
+    @property
+    def _skips_jumps(self) -> bool:
+        """Whether a wild fix has no effect on the values, once it is fitted."""
+        return self.schema_.sampling == "distance"
+
+    def _fit_schema(self, layout: Layout) -> tuple[Schema, Snapshots]:
+        return fit_schema(layout, self.sampling)
+
     def _conform(self, schema: Schema, layout: Layout) -> Snapshots:
         return schema.conform(layout)
 
@@ -146,7 +165,7 @@ class Measure(Estimator, ABC):
     def _learn(self, trajectories: Trajectories) -> Snapshots:
         # Set last, so that a fit that fails leaves no half-fitted kernel.
         self.__dict__.pop("trajectories_", None)
-        self.schema_, snapshots = fit_schema(trajectories.layout, self.sampling)
+        self.schema_, snapshots = self._fit_schema(trajectories.layout)
         self._fit(snapshots)
         self.trajectories_ = trajectories
         return snapshots

@@ -67,13 +67,13 @@ def _training_set(
 ) -> tuple[Snapshots, Remembered]:
     """Kept from one query to the next, for as long as the fit lasts."""
     if (schema := kernel.schema_) not in _TRAINING_SETS:
-        _TRAINING_SETS[schema] = schema.conform(training.layout), {}
+        _TRAINING_SETS[schema] = kernel._conform(schema, training.layout), {}
     snapshots, by_settings = _TRAINING_SETS[schema]
     settings = repr((_parameters(kernel), request.backend.name))
     return snapshots, by_settings.setdefault(settings, Remembered(len(training)))
 
 
-def _conformed(
+def conformed(
     kernel: Measure, sets: list[Trajectories], request: Request
 ) -> tuple[Measure, Snapshots, Remembered]:
     """The fitted kernel, and the rows followed by the columns."""
@@ -108,7 +108,7 @@ def open_source(
         as_distance, len(sets[0]), open_backend("cpu" if is_remote else execution.backend)
     )
     with announcing_compilation(execution.progress is not False):
-        kernel, snapshots, remembered = _conformed(kernel, sets, request)
+        kernel, snapshots, remembered = conformed(kernel, sets, request)
         if is_remote:
             bare = copy(kernel)
             del bare.trajectories_  # workers need only the snapshots

@@ -14,7 +14,13 @@ from stck.errors import StckError
 from stck.learners.anomaly import AnomalyDetector
 from stck.learners.anomaly.calibration import Scale
 from stck.learners.anomaly.rules import ClusterError, Conformal
-from stck.learners.cluster import HDBSCAN, DivisiveClustering, KMedoids, MultinomialMixture
+from stck.learners.cluster import (
+    HDBSCAN,
+    DivisiveClustering,
+    GraphClustering,
+    KMedoids,
+    MultinomialMixture,
+)
 from stck.learners.cluster.bags import Vocabulary
 from stck.learners.cluster.splitting import Division
 from stck.learners.comparison import Comparison
@@ -23,6 +29,7 @@ from stck.learners.search.neighbours import NearestNeighbors
 from stck.learners.training import DistanceMatrix, GramMatrix, Tracks
 from stck.measures import spatial, temporal
 from stck.measures.base import Estimator
+from stck.measures.kernels.motion.groups import PieceKernel
 from stck.measures.kernels.zones.partition import Partition
 from stck.measures.registry import MEASURES
 from stck.persistence.soundness import is_sound
@@ -35,11 +42,11 @@ State = dict[str, Any]
 
 KERNEL_PARTS = (
     spatial.Distribution, spatial.Centroid, spatial.ObjectWise, spatial.Counts, spatial.Multinomial,
-    temporal.Gaussian, temporal.Triangular, temporal.Uniform, temporal.Constant,
+    temporal.Gaussian, temporal.Triangular, temporal.Uniform, temporal.Constant, PieceKernel,
 )  # fmt: skip
 ESTIMATORS = (
     *MEASURES.values(), Embedding, NearestNeighbors, AnomalyDetector,
-    KMedoids, HDBSCAN, DivisiveClustering, MultinomialMixture,
+    KMedoids, HDBSCAN, DivisiveClustering, MultinomialMixture, GraphClustering,
 )  # fmt: skip
 RECORDS = (
     Trajectories, Layout, Labels, Units, Schema, Partition, Vocabulary, Division, Scale,

@@ -62,8 +62,12 @@ def _from_format_1(item: Stored) -> None:
             state["_data"] = matrix if tracks is None else tracks
     if "schema_" in state and state.get("trajectories_") is not None:
         state["schema_"].state["units"] = _units_of(_layout_of(state["trajectories_"]))
+    if "scores_" in state:
+        is_known = state["parameters"]["criterion"] == "silhouette"
+        state["silhouette_"] = state["scores_"].get(state["n_clusters_"]) if is_known else None
     if "_traffic" in state:
         traffic = state.pop("_traffic")
+        state["_n_measurements"] = 6
         state["_schema"] = traffic and _flat_schema(traffic.state["layout"].state)
     item.kind, item.state = {"Clusters": "Division"}.get(item.kind, item.kind), state
 

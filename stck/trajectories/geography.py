@@ -131,6 +131,15 @@ def on_map(layout: Layout, target: str | None) -> Layout:
     return replace(layout, positions=project(layout.positions, layout.crs, target), crs=target)
 
 
+def local_axes(points: Floats) -> Floats:
+    """At each point of the globe, the unit vectors east, north and up."""
+    up = points[:, :3] * [1, 1, (EQUATORIAL_RADIUS / POLAR_RADIUS) ** 2]
+    up /= np.linalg.norm(up, axis=1, keepdims=True)
+    longitudes = np.arctan2(up[:, 1], up[:, 0])
+    east = np.column_stack([-np.sin(longitudes), np.cos(longitudes), np.zeros(len(up))])
+    return np.stack([east, np.cross(up, east), up], axis=1)
+
+
 def on_sphere(points: Floats) -> Floats:
     """Points of the globe, moved onto the sphere whose arcs are within 0.2% of the ground's."""
     radii = [EQUATORIAL_RADIUS, EQUATORIAL_RADIUS, POLAR_RADIUS]

@@ -15,17 +15,19 @@ HALF_WAY = 0.5 + 1e-9
 
 
 def resample(layout: Layout, n: int, by: str) -> Layout:
+    if by == "distance" and layout.categories is not None:
+        raise StckError("Categories have no distance to resample by; resample by 'time'.")
+    # The way to one wild fix and back would take most of the snapshots.
+    return interpolate(without_jumps(layout) if by == "distance" else layout, n, by, ends(layout))
+
+
+def interpolate(layout: Layout, n: int, by: str, span: tuple[np.ndarray, np.ndarray]) -> Layout:
+    """Through all the positions. The new times run evenly over each trajectory's `span`."""
     n_tracks, per_snapshot = len(layout.ids), layout.positions.size // len(layout.times)
     what = f"Resampling {n_tracks:,} trajectories to {n:,} snapshots"
     require_memory(n_tracks * n * (100 + 24 * per_snapshot), what, "ask for fewer")
     steps = np.linspace(0, 1, n) if n > 1 else np.array([0.5])
-    first, last = ends(layout)
-    if by == "distance":
-        if layout.categories is not None:
-            raise StckError("Categories have no distance to resample by; resample by 'time'.")
-        # The way to one wild fix and back would take most of the snapshots.
-        layout = without_jumps(layout)
-    progress = unit_clock(layout).times
+    (first, last), progress = span, unit_clock(layout).times
     if by == "distance":
         progress = _share_of_path(layout, progress)
     tracks, targets = np.repeat(np.arange(n_tracks), n), np.tile(steps, n_tracks)

@@ -56,6 +56,9 @@ class Schema:
             return self
         if all(in_metres(self._check(part), self.crs).crs == self.crs for part in layouts):
             return self
+        return self.on_globe()
+
+    def on_globe(self) -> "Schema":
         return replace(self, crs=GLOBE, origin=project(self.origin[None], self.crs, GLOBE)[0])
 
     def _check(self, layout: Layout) -> Layout:

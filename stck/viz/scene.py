@@ -99,8 +99,3 @@ def is_lead(layout: Layout) -> Mask:
     of_ball = np.array([is_ball(name) for name in layout.groups.names])[layout.groups.codes]
     tracks = layout.track_of_rows()
     return np.asarray(of_ball | (np.bincount(tracks, of_ball) == 0)[tracks])
-
-
-def spread(indices: Ints, most: int) -> Ints:
-    """At most that many of the indices, evenly spaced, with the first and the last."""
-    return indices[np.linspace(0, len(indices) - 1, min(most, len(indices))).round().astype(int)]

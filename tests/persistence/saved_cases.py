@@ -31,7 +31,9 @@ def sets():
             }
         )
     )
-    plays = stck.datasets.make_linear(12, random_state=0)[0].resample(3)
+    plays = stck.datasets.make_linear(12, random_state=0)[0]
+    # The stored files' plays are timed by their own frames.
+    plays = stck.Trajectories.from_arrays([play.positions for play in plays]).resample(3)
     rooms = cars.assign(room=np.where(cars["x"] > 0, "east", "west"))[["trajectory", "t", "room"]]
     rooms = stck.Trajectories.from_frame(rooms, position="room")
     return {"ships": ships, "plays": plays, "rooms": rooms}
@@ -43,6 +45,9 @@ CASES = {
     "stck-centroid": (STCK(spatial.Centroid(), temporal.Triangular(0.5), passes=2), "ships"),
     "stck-objectwise": (STCK(spatial.ObjectWise(), temporal.Uniform(0.3)), "plays"),
     "stck-counts": (STCK(spatial.Counts(), temporal.Constant()), "rooms"),
+    "motion": (stck.Motion(tempo=True, origin="start", mirror="y"), "ships"),
+    "motion-plays": (stck.Motion(directed=False, weights={"all": 2}), "plays"),
+    "graph": (stck.GraphClustering(max_samples=15), "ships"),
     "gak": (stck.GAK(), "ships"),
     "zones": (stck.ZoneKernel(5, speed_shape=True), "ships"),
     "dtw": (stck.DTW(spatial.Multinomial()), "rooms"),

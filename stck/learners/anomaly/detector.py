@@ -28,7 +28,7 @@ class AnomalyDetector(OutlierMixin, Learner):
     Parameters
     ----------
     kernel : Measure or "precomputed", default=None
-        Any kernel or distance. None means ``stck.STCK()``. For single objects its
+        Any kernel or distance. None means ``stck.Motion()``. For single objects its
         ``sampling="auto"`` is "distance" here, so that a wait is no route. With "precomputed", the
         input is a normalised Gram matrix with the training set.
     rule : {"conformal", "mse"}, default="conformal"

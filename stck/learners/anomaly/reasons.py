@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stck.learners.anomaly.rules import DETOUR, DURATION, STOP, Evidence
+from stck.learners.anomaly.rules import DETOUR, DURATION, STOP, WEAVING, Evidence
 from stck.learners.anomaly.traffic import Deviations
 from stck.trajectories.layout import Layout
 from stck.trajectories.parsing.columns import axis_names
@@ -23,7 +23,9 @@ def _of_deviations(
     facts: Any = Deviations(*(field[track] for field in deviations))
     strongest, has_fired = scores.argmax(), scores > limit
     is_slow = facts.duration > facts.usual_duration
-    if strongest == STOP or (strongest == DURATION and is_slow and has_fired[STOP]):
+    # A long stop makes a track slow, and its jitter adds to the path.
+    is_from_a_stop = strongest == WEAVING or (strongest == DURATION and is_slow)
+    if strongest == STOP or (is_from_a_stop and has_fired[STOP]):
         stop, usual = _number(facts.stop), _number(facts.usual_stop)
         return "pace", f"stopped for {stop}, where {usual} is usual", facts.stop_row
     if strongest == DURATION:
@@ -37,6 +39,9 @@ def _of_deviations(
             f"strayed {detour} from the nearest paths, and came back",
             facts.farthest_row,
         )
+    if strongest == WEAVING:
+        path, outline = _number(facts.path), _number(facts.outline)
+        return "route", f"weaved, and travelled {path} on a way of {outline}", facts.farthest_row
     lane, max_offset = _number(facts.lane), _number(facts.max_offset)
     words = f"{_of_route(evidence, track)}; {lane} off the nearest paths, and {max_offset} at most"
     return "route", words, facts.farthest_row

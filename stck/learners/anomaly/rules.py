@@ -15,15 +15,16 @@ from stck.learners.anomaly.traffic import Deviations, Traffic
 from stck.learners.base import MAX_MATRIX_SIDE
 from stck.learners.cluster.splitting import Squares, auto_max_mse, divide
 from stck.learners.matrix import nearest_in
-from stck.learners.training import Data, TrainingSet
+from stck.learners.training import Data, Tracks, TrainingSet
 from stck.measures.base import Measure
+from stck.measures.kernels.motion import Motion
 from stck.measures.matrices import require_true_kernel
 from stck.trajectories.layout import Layout
 from stck.trajectories.schema import fit_schema
 
-# The share of the false alarms for each measurement: the kernel's route, then `Deviations`'s five.
-ROUTE, LANE, MAX_OFFSET, DETOUR, DURATION, STOP = range(6)
-SHARES = np.array([0.2, 0.5, 0.1, 0.05, 0.05, 0.1])
+# The share of the false alarms for each measurement: the kernel's route, then the `Deviations`.
+ROUTE, LANE, MAX_OFFSET, DETOUR, DURATION, STOP, WEAVING = range(7)
+SHARES = np.array([0.2, 0.5, 0.1, 0.05, 0.05, 0.1, 0.1])
 # How many tracks, the nearest by the kernel, show what is usual on a route.
 N_PEERS = 10
 # Errors below this share of the training set's largest distance are rounding.
@@ -80,7 +81,7 @@ class Conformal(Rule):
 
     # It keeps only neighbours, so time and not memory sets its limit.
     max_samples = 20_000
-    _stored = ("rate", "n_neighbors", "threshold", "_scale", "_schema")
+    _stored = ("rate", "n_neighbors", "threshold", "_scale", "_schema", "_n_measurements")
 
     def __init__(self, rate: float, n_neighbors: int) -> None:
         self.rate, self.n_neighbors = rate, n_neighbors
@@ -92,10 +93,14 @@ class Conformal(Rule):
         layout = training.layout_of(data)
         self._schema = fit_schema(layout, "frames")[0] if layout and layout.is_single else None
         self.restore(layout)
+        # Weaving is measured apart only where the kernel's own distance is blind to it.
+        is_blind = isinstance(training, Tracks) and isinstance(training.measure, Motion)
+        self._n_measurements = WEAVING + is_blind
         neighbours = training.own_neighbours(data, self.n_peers(len(data)))
         route, measurements, deviations = self._measure(neighbours, layout)
         floors = [MIN_DISTANCE * (neighbours.largest or 1)]
         floors += self._traffic.floors if self._traffic else []
+        floors = floors[: len(measurements)]
         shares = SHARES[: len(floors)] / SHARES[: len(floors)].sum()
         self._scale, scores = fit_scale(measurements, shares, np.array(floors))
         self.threshold = threshold(scores.max(axis=0), self.rate)
@@ -127,7 +132,11 @@ class Conformal(Rule):
         if self._traffic is None or layout is None:
             return route, route[None], None
         deviations = self._traffic.compare(layout, neighbours.indices, self.n_neighbors)
-        return route, np.array([route, *deviations.measurements()]), deviations
+        return (
+            route,
+            np.array([route, *deviations.measurements()])[: self._n_measurements],
+            deviations,
+        )
 
     def _warn_of_a_rate_out_of_reach(self, route: Floats, rounding: float) -> None:
         n, n_tied = len(route), np.count_nonzero(route >= route.max() - 1e-6 * rounding)

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from stck.arrays import Floats, Ints, Mask
-from stck.learners.anomaly.paths import index_paths, offsets_from
+from stck.learners.anomaly.paths import index_paths, offsets_from, steps_of
 from stck.learners.anomaly.stops import longest_stops, time_near
 from stck.trajectories.layout import Layout
+from stck.trajectories.resampling import resample
 from stck.trajectories.schema import Schema
 from stck.trajectories.snapshots import STOP_RADIUS, Snapshots
 from stck.trajectories.units import FRAMES
@@ -17,8 +18,9 @@ WAITING = 0.75
 # Added to spans of time, as a share of the median duration, so that those of 0 have a ratio.
 MOMENT = 0.05
 # However regular the training set, an alarm takes about this much: more than rounding in place, a
-# tenth more or less in duration, and a stop that is twice as long.
-MIN_OFFSET, MIN_DURATION, MIN_STOP = 1e-6, 0.1, 0.7
+# tenth more or less in duration, a stop that is twice as long, and a path 2% longer.
+MIN_OFFSET, MIN_DURATION, MIN_STOP, MIN_WEAVING = 1e-6, 0.1, 0.7, 0.02
+OUTLINE_POINTS = 17
 
 
 class Deviations(NamedTuple):
@@ -37,9 +39,19 @@ class Deviations(NamedTuple):
     stop_row: Ints
     usual_stop: Floats  # the peers' time at that place, but no more than their own longest stops
     beyond_stops: Floats  # the logarithm of their ratio
+    path: Floats  # its length
+    outline: Floats  # the length of the line through a few of its points
+    weaving: Floats  # the logarithm of their ratio, less that of the peers
 
     def measurements(self) -> list[Floats]:
-        return [self.lane, self.max_offset, self.detour, self.beyond_durations, self.beyond_stops]
+        return [
+            self.lane,
+            self.max_offset,
+            self.detour,
+            self.beyond_durations,
+            self.beyond_stops,
+            self.weaving,
+        ]
 
 
 def _tracks(snapshots: Snapshots) -> tuple[Floats, Floats, Ints]:
@@ -54,10 +66,15 @@ class Traffic:
         # Unnamed times with fractions are taken for seconds, as they cannot be frame numbers.
         self._is_in_seconds = layout.time_unit is None and bool((layout.times % 1).any())
         self._radius = STOP_RADIUS * snapshots.auto_sigma
-        self.floors = [MIN_OFFSET * snapshots.auto_sigma] * 3 + [MIN_DURATION, MIN_STOP]
+        self.floors = [MIN_OFFSET * snapshots.auto_sigma] * 3 + [
+            MIN_DURATION,
+            MIN_STOP,
+            MIN_WEAVING,
+        ]
         self._tracks = points, _, offsets = _tracks(snapshots)
         self._paths, self._durations = index_paths(points, offsets), snapshots.clock.durations
         self._stops, _ = longest_stops(*self._tracks, self._radius)
+        _, _, self._weaving = self._lengths(snapshots.layout)
         lasting = self._durations[self._durations > 0]
         self._moment = MOMENT * float(np.median(lasting)) if len(lasting) else 1.0
 
@@ -74,6 +91,7 @@ class Traffic:
         usual_stop = np.minimum(
             np.quantile(stays, WAITING, axis=1), np.median(self._stops[peers], axis=1)
         )
+        path, outline, weaving = self._lengths(snapshots.layout)
         deviations = Deviations(
             lane=np.sort(gaps.mean)[:, :n_best].mean(axis=1),
             max_offset=np.sort(gaps.farthest)[:, :n_best].mean(axis=1),
@@ -91,11 +109,24 @@ class Traffic:
             stop_row=stop_row,
             usual_stop=usual_stop,
             beyond_stops=self._log_ratio(stop, usual_stop),
+            path=path,
+            outline=outline,
+            weaving=weaving - np.median(self._weaving[peers], axis=1),
         )
         if self._is_in_seconds and layout.time_unit == FRAMES:  # without times it has no pace
             unknown = np.full(len(peers), -np.inf)
             return deviations._replace(beyond_durations=unknown, beyond_stops=unknown)
         return deviations
+
+    def _lengths(self, layout: Layout) -> tuple[Floats, Floats, Floats]:
+        """Of each path and of its outline, and the logarithm of their ratio."""
+        path, outline = (
+            np.add.reduceat(
+                np.linalg.norm(steps_of(p.positions, p.offsets), axis=1), p.offsets[:-1]
+            )
+            for p in (layout, resample(layout, OUTLINE_POINTS, "distance"))
+        )
+        return path, outline, np.log((path + self._radius) / (outline + self._radius))
 
     def _log_ratio(self, span: Floats, other: Floats) -> Floats:
         return np.log((span + self._moment) / (other + self._moment))

@@ -8,7 +8,7 @@ import numpy as np
 
 from stck.arrays import Ints
 from stck.errors import StckWarning
-from stck.learners.cluster.solvers import Solution, Starts
+from stck.learners.cluster.solvers import Starts
 from stck.learners.matrix import nearest_in
 
 MAX_CLUSTERS = 30
@@ -25,10 +25,10 @@ class Choice(NamedTuple):
     scores: dict[int, float]
 
 
-def silhouette(matrix: np.ndarray, solution: Solution) -> float:
+def silhouette(matrix: np.ndarray, labels: Ints) -> float:
     import kmedoids
 
-    return float(kmedoids.silhouette(matrix, solution.labels, n_cpu=1)[0])
+    return float(kmedoids.silhouette(matrix, labels, n_cpu=1)[0])
 
 
 def consistency(neighbours: Ints, labels: Ints) -> float:
@@ -38,13 +38,16 @@ def consistency(neighbours: Ints, labels: Ints) -> float:
 
 def _by_silhouette(matrix: np.ndarray, solve: Starts, candidates: range) -> Choice:
     n_starts = SCREENING_STARTS if len(matrix) > MAX_UNSCREENED else None
-    scores = {k: silhouette(matrix, solve(k, n_starts)) for k in candidates}
+    scores = {k: silhouette(matrix, solve(k, n_starts).labels) for k in candidates}
     screened = set(candidates if n_starts else [])
     while True:
         ranking = sorted(scores, key=lambda k: -scores[k])
+        if scores[ranking[0]] < WEAK_SILHOUETTE:
+            # The scores then differ by chance, and clusters of a few members each would win.
+            ranking.sort(key=lambda k: k > max(math.sqrt(len(matrix)), 2))
         if not (leaders := screened.intersection(ranking[:N_LEADERS])):
             return Choice(ranking, scores)
-        scores |= {k: silhouette(matrix, solve(k)) for k in leaders}
+        scores |= {k: silhouette(matrix, solve(k).labels) for k in leaders}
         screened -= leaders
 
 
@@ -81,15 +84,28 @@ CRITERIA = {"silhouette": _by_silhouette, "hartigan": _by_hartigan, "consistency
 
 def choose_k(matrix: np.ndarray, solve: Starts, criterion: str, most: int) -> Choice:
     choice = CRITERIA[criterion](matrix, solve, range(2, most + 1))
-    best, *others = choice.ranking
-    if (score := silhouette(matrix, solve(best))) < WEAK_SILHOUETTE:
-        runners_up = (
-            f" The runners-up were k = {', '.join(map(str, others[:3]))}." if others else ""
-        )
+    best, scores = choice.ranking[0], choice.scores
+    # Hartigan's index has a warning of its own, and a smaller set has no more clusters to try.
+    if criterion != "hartigan" and best == MAX_CLUSTERS and scores[best] >= scores[best - 1]:
         warnings.warn(
-            "The cluster structure is weak: "
-            f"k = {best} has a silhouette of {score:.2f}.{runners_up}",
+            f"The {criterion} is still rising at k = {best}, the most that is tried; give a larger "
+            "n_clusters, or use GraphClustering.",
             StckWarning,
-            stacklevel=3,
+            stacklevel=4,
         )
     return choice
+
+
+def checked_silhouette(matrix: np.ndarray, labels: Ints, runners_up: list[int]) -> float | None:
+    """The silhouette, with a warning if it is weak. One cluster has none, nor have singletons."""
+    if not 1 < (k := int(labels.max()) + 1) < len(labels):
+        return None
+    if (score := silhouette(matrix, labels)) < WEAK_SILHOUETTE:
+        others = f" The runners-up were k = {', '.join(map(str, runners_up[:3]))}."
+        warnings.warn(
+            f"The cluster structure is weak: k = {k} has a silhouette of {score:.2f}."
+            + others * bool(runners_up),
+            StckWarning,
+            stacklevel=4,
+        )
+    return score

@@ -26,7 +26,7 @@ class DivisiveClustering(MatrixClusterer):
     Parameters
     ----------
     kernel : Kernel or "precomputed", default=None
-        A positive semi-definite kernel. None means ``stck.STCK()``. With "precomputed", the input
+        A positive semi-definite kernel. None means ``stck.Motion()``. With "precomputed", the input
         is a Gram matrix with the training set.
     max_mse : float or "auto", default="auto"
         Stop once the mean squared distance to the clusters' means is at most this. "auto" is a

@@ -24,7 +24,7 @@ class HDBSCAN(MatrixClusterer):
     Parameters
     ----------
     metric : Measure or "precomputed", default=None
-        A distance, or a kernel whose own distance is used. None means ``stck.STCK()``. With
+        A distance, or a kernel whose own distance is used. None means ``stck.Motion()``. With
         "precomputed", the input is distances to the training set.
     min_cluster_size : int or "auto", default="auto"
         The size of the smallest cluster. "auto" is the natural logarithm of the number of

@@ -10,7 +10,7 @@ from stck.engine.scheduling import Progress
 from stck.errors import StckError, is_auto, require_choice, require_count
 from stck.learners.base import MAX_MATRIX_SIDE, Metric, taken
 from stck.learners.cluster.base import MatrixClusterer, too_few_shapes
-from stck.learners.cluster.choose_k import CRITERIA, MAX_CLUSTERS, choose_k
+from stck.learners.cluster.choose_k import CRITERIA, MAX_CLUSTERS, checked_silhouette, choose_k
 from stck.learners.cluster.solvers import SOLVERS, Starts
 from stck.learners.matrix import count_distinct
 from stck.limits import MAX_STARTS
@@ -25,7 +25,7 @@ class KMedoids(MatrixClusterer):
     n_clusters : int or "auto", default="auto"
         The number of clusters. "auto" tries 2 to 30, and chooses by `criterion`.
     metric : Measure or "precomputed", default=None
-        A distance, or a kernel whose own distance is used. None means ``stck.STCK()``. With
+        A distance, or a kernel whose own distance is used. None means ``stck.Motion()``. With
         "precomputed", the input is distances to the training set.
     criterion : {"silhouette", "hartigan", "consistency"}, default="silhouette"
         How the number of clusters is chosen.
@@ -57,6 +57,8 @@ class KMedoids(MatrixClusterer):
         The total distance to the medoids.
     scores_ : dict
         The criterion's value for each number of clusters tried; empty if `n_clusters` was given.
+    silhouette_ : float or None
+        How well the clusters stand apart, from -1 to 1. Below 0.25 there is a warning.
     sample_indices_ : ndarray or None
         The sample; None if all trajectories were used.
     metric_ : Measure or None
@@ -64,6 +66,7 @@ class KMedoids(MatrixClusterer):
 
     See Also
     --------
+    stck.GraphClustering : Finds routes of any shape, and how many there are.
     stck.HDBSCAN : Dense clusters of any shape, with noise between them.
     stck.plot.clusters : Draw the medoids over their members.
 
@@ -75,7 +78,7 @@ class KMedoids(MatrixClusterer):
     (4,)
     """
 
-    _stored = (*MatrixClusterer._stored, "inertia_", "scores_", "sample_indices_")
+    _stored = (*MatrixClusterer._stored, "inertia_", "scores_", "silhouette_", "sample_indices_")
     metric_: Any
 
     def __init__(
@@ -147,11 +150,13 @@ class KMedoids(MatrixClusterer):
             raise too_few_shapes(goal, len(data), n_distinct)
         solve = Starts(matrix, solver, seeds)
         self.scores_: dict[int, float] = {}
+        runners_up: list[int] = []
         if k is None:
-            (k, *_), self.scores_ = choose_k(
+            (k, *runners_up), self.scores_ = choose_k(
                 matrix, solve, self.criterion, min(n_distinct, len(data) - 1)
             )
         medoids, labels, self.inertia_, _ = solve(k)
+        self.silhouette_ = checked_silhouette(matrix, labels, runners_up)
         if self.sample_indices_ is not None:
             medoids = self.sample_indices_[medoids]
             gaps, nearest, _ = self._set.only(medoids).neighbours_of(whole, 1)

@@ -18,7 +18,7 @@ class NearestNeighbors(Learner):
     Parameters
     ----------
     metric : Measure or "precomputed", default=None
-        A distance, or a kernel whose own distance is used. None means ``stck.STCK()``. With
+        A distance, or a kernel whose own distance is used. None means ``stck.Motion()``. With
         "precomputed", the input is distances to the training set.
     n_neighbors : int, default=5
         How many `kneighbors` returns by default.

@@ -1,24 +1,24 @@
 """The spatio-temporal convolution kernel of Knauf, Memmert and Brefeld, exact and approximate."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 
 from stck.engine.convolution import MIN_TOL, Budget, Compressed
 from stck.engine.scheduling import PairLoop
-from stck.engine.simd import pack
+from stck.engine.simd import Term, pack
 from stck.errors import StckError, require_count, require_positive
 from stck.measures.base import Request
+from stck.measures.kernels.convolution import ConvolutionKernel
 from stck.measures.spatial import Distribution, SpatialKernel
 from stck.measures.temporal import Constant, Gaussian, TemporalKernel
-from stck.measures.transformers import Kernel
 from stck.measures.values import KernelValues
 from stck.trajectories.schema import Sampling
 from stck.trajectories.snapshots import Snapshots
 
 
-class STCK(Kernel):
+class STCK(ConvolutionKernel):
     """The spatio-temporal convolution kernel, for one object or many.
 
     It is the mean of ``temporal(t, s) * spatial(x, y)`` over all pairs of two trajectories'
@@ -76,7 +76,7 @@ class STCK(Kernel):
     """
 
     name = "stck"
-    _stored = (*Kernel._stored, "spatial_", "temporal_", "longest_")
+    _stored = (*ConvolutionKernel._stored, "spatial_", "temporal_", "longest_")
 
     def __init__(
         self,
@@ -137,6 +137,9 @@ class STCK(Kernel):
                 raise StckError(
                     f"tol needs a positive semi-definite kernel, which {part!r} is not."
                 )
+
+    def _terms_by_group(self, snapshots: Snapshots) -> Iterator[tuple[str, list[Term]]]:
+        return self.spatial_._terms_by_group(snapshots)
 
     def _pack(self, snapshots: Snapshots, request: Request) -> KernelValues:
         layout, (times, slack, is_even, _) = snapshots.layout, snapshots.clock

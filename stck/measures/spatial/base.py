@@ -1,7 +1,7 @@
 """What all spatial kernels share: the mean over groups, and the rule for empty ones."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -167,9 +167,16 @@ class SpatialKernel(BaseEstimator):
 
         :meta private:
         """
+        return self._terms_of(self.split(snapshots), snapshots)
+
+    def _terms_by_group(self, snapshots: Snapshots) -> Iterator[tuple[str, list[Term]]]:
+        for members in self.split(snapshots):
+            yield members.name, self._terms_of([members], snapshots)[0]
+
+    def _terms_of(self, groups: Iterable[Members], snapshots: Snapshots) -> tuple[list[Term], int]:
         alike: dict[tuple[Formula, int], list[tuple[Floats, Floats]]] = defaultdict(list)
         absences, n_groups = [], 0
-        for members in self.split(snapshots):
+        for members in groups:
             n_groups += 1
             is_present = members.is_present
             if is_present.any():

@@ -4,13 +4,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from stck.arrays import spread
 from stck.errors import StckError, require_count
 from stck.measures.kernels.zones import ZoneKernel
 from stck.trajectories import Trajectories, TrajectoriesLike, as_trajectories
 from stck.viz.colours import ALARM, FAINT, INK, NORMAL
 from stck.viz.findings import alarms_of
 from stck.viz.plots.canvas import draw_badge, draw_ends, draw_legend, draw_lines, open_scene
-from stck.viz.scene import Scene, spread
+from stck.viz.scene import Scene
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from stck.arrays import Ints
+from stck.arrays import Ints, spread
 from stck.errors import StckError
 from stck.learners.comparison import Comparison
 from stck.learners.matrix import as_matrix
@@ -21,7 +21,7 @@ from stck.viz.plots.canvas import (
     open_scene,
     tidy,
 )
-from stck.viz.scene import Scene, spread
+from stck.viz.scene import Scene
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stck.arrays import Floats, Ints
+from stck.arrays import Floats, Ints, spread
 from stck.errors import StckError
 from stck.learners.cluster.choose_k import WEAK_SILHOUETTE
 from stck.learners.comparison import Comparison
@@ -14,7 +14,7 @@ from stck.viz.colours import cluster_colour
 from stck.viz.findings import alarms_of, clusters_of, lengths_of
 from stck.viz.reports import words
 from stck.viz.reports.stage import Stage, kind_of
-from stck.viz.scene import Scene, spread
+from stck.viz.scene import Scene
 
 MAX_LISTED, MAX_ALARM_CARDS = 2000, 48
 MAX_BEHIND, POINTS_BEHIND, N_BINS = 40, 40, 16
@@ -88,8 +88,7 @@ def cluster_page(model: Any, X: Any) -> dict[str, Any]:
     noun, team = words.plural(tracks).capitalize(), words.the_only(tracks, "team")
     title = f"{noun} of {team}" if team else f"{noun} in {len(medoids)} clusters"
     fitted = comparison.model if comparison else model
-    is_scored = getattr(fitted, "scores_", None) and fitted.criterion == "silhouette"
-    silhouette = fitted.scores_[fitted.n_clusters_] if is_scored else None
+    silhouette = getattr(fitted, "silhouette_", None)
     return _shared(tracks, stage) | {
         "title": f"{noun}: {' and '.join(comparison.names)}" if comparison else title,
         "total": len(tracks),

@@ -4,13 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stck.arrays import Floats, Ints
+from stck.arrays import Floats, Ints, spread
 from stck.pitch import BOX_DEPTH, BOX_WIDTH
 from stck.trajectories import Trajectories
 from stck.trajectories.layout import Layout
 from stck.trajectories.times import in_seconds
 from stck.viz.colours import group_rank
-from stck.viz.scene import Scene, spread
+from stck.viz.scene import Scene
 
 WIDTH = 1000
 MAX_POINTS, MAX_FRAMES = 120, 150

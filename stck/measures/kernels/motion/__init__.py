@@ -1,0 +1,5 @@
+"""The kernel of place, heading and tempo."""
+
+from stck.measures.kernels.motion.kernel import Motion
+
+__all__ = ["Motion"]
