@@ -29,8 +29,8 @@ def tidied(table: pd.DataFrame, columns: ColumnsInUse, decimal: str = ".") -> pd
         cells = table[name]
         if cells.notna().any() and (cells.str.endswith(" ") | cells.str.startswith(" ")).any():
             table[name] = cells.str.strip().mask(lambda text: text == "")
-    if columns.texts and len(table) > 2:
-        table = _without_totals(table, table[columns.texts[0]])
+    for name in (*table.columns[:1], *columns.texts[:1]):
+        table = _without_totals(table, table[name])
     for name in columns.numbers:
         if not types.is_numeric_dtype(table[name]):
             table[name] = _without_grouping(table[name], decimal)
@@ -39,7 +39,7 @@ def tidied(table: pd.DataFrame, columns: ColumnsInUse, decimal: str = ".") -> pd
 
 def _without_totals(table: pd.DataFrame, names: pd.Series) -> pd.DataFrame:
     """A spreadsheet's last row would otherwise be a trajectory of one wild point."""
-    last = str(names.iloc[-1])
+    last = str(names.iloc[-1]) if len(names) > 2 else ""
     if last.casefold().rstrip(":") not in TOTALS or (names == last).sum() > 1:
         return table
     warnings.warn(f"Skipped the last row, {last!r}, as a summary.", StckWarning, stacklevel=6)

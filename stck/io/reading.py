@@ -86,7 +86,7 @@ def read(
 
     See Also
     --------
-    Trajectories.from_frame : The same for a table in memory.
+    stck.Trajectories.from_frame : The same for a table in memory.
     stck.load : Open a saved model.
 
     Examples

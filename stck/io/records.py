@@ -19,6 +19,8 @@ def read_json_lines(text: str) -> pd.DataFrame:
             rows += [json.loads(line)] if line.strip() else []
         except json.JSONDecodeError as error:
             raise ValueError(f"in line {number:,}, {error.msg}.") from None
+    if not _are_records(rows):
+        raise StckError("The JSON is not one object in each line.")
     return _as_table(rows)
 
 
@@ -42,7 +44,18 @@ def _are_records(value: Any) -> bool:
 
 
 def _as_table(rows: list[Any]) -> pd.DataFrame:
-    table = pd.DataFrame(rows)
+    table = pd.DataFrame(rows := list(map(_flat, rows)))
     for name in [name for name in table if is_rounded(table[name])]:
         table[name] = pd.Series([row.get(name) for row in rows], dtype=object)
     return table
+
+
+def _flat(record: dict[str, Any]) -> dict[str, Any]:
+    """{"gps": {"lat": 1}} as {"gps.lat": 1}. pandas.json_normalize would round long ids."""
+    if dict not in map(type, record.values()):
+        return record
+    flat = {}
+    for name, value in record.items():
+        inner = _flat(value) if isinstance(value, dict) else None
+        flat |= {name: value} if inner is None else {f"{name}.{n}": v for n, v in inner.items()}
+    return flat

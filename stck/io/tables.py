@@ -34,6 +34,7 @@ NOT_READ = {
     f".{suffix}": (name, remedy)
     for remedy, formats in {
         "convert it to GPX": {"tcx": "TCX", "fit": "FIT", "kml kmz": "KML", "nmea": "NMEA"},
+        "read the .shp file beside it": {"dbf shx prj": "a shapefile's other"},
         "unpack it": {"7z rar tar tgz xz zip": "this kind of archive"},
         "pass its arrays to Trajectories.from_arrays": {"npy npz": "NumPy", "mat": "MATLAB"},
         "save it as CSV or Parquet": {
@@ -130,8 +131,9 @@ def as_our_errors(format_name: str) -> Iterator[None]:
         raise
     except UnicodeError:
         raise StckError(
-            "The text is not in UTF-8, or not in the encoding given; name its own with "
-            "encoding=, such as 'cp1252' for western Windows."
+            "This is not in UTF-8, or not in the encoding given. If it is no text, give it its "
+            "format's suffix; otherwise name its own with encoding=, such as 'cp1252' for western "
+            "Windows."
         ) from None
     except Exception as error:  # each library has its own errors for a damaged file
         raise StckError(f"This cannot be read as {format_name}: {str(error).strip()}") from None

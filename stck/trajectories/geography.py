@@ -93,7 +93,7 @@ def _transformer(source: str, target: str) -> Any:
 
 
 @cache
-def _metres_per_unit(crs: str) -> float:
+def metres_per_unit(crs: str) -> float:
     system = None if is_in_degrees(crs) else _pyproj().CRS(crs)
     return 1.0 if system is None else float(system.axis_info[0].unit_conversion_factor)
 
@@ -106,7 +106,7 @@ def _transform(points: Floats, source: str, target: str) -> Floats:
     axes = [axis.copy() for axis in points.T[:n_given]]
     if n_given < n_wanted:
         axes.append(np.zeros(len(points)))
-    heights = points[:, n_given:] * (_metres_per_unit(source) / _metres_per_unit(target))
+    heights = points[:, n_given:] * (metres_per_unit(source) / metres_per_unit(target))
     return np.column_stack([*_transformer(source, target).transform(*axes)[:n_wanted], heights])
 
 

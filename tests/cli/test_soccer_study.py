@@ -79,7 +79,7 @@ def test_from_a_match_to_each_report(run):
         ("soccer missing.json --team home", "missing.json: No such file"),
         ("cluster plays.csv --report new.txt", "must end in .html"),
         ("cluster plays.csv --report nowhere/new.html -o new.csv", "does not exist"),
-        ("compare plays.csv plays.csv --report new.html -o new.html", "both name"),
+        ("compare plays.csv plays.csv --report new.html -o new.html", "a file of its own"),
     ],
 )
 def test_mistakes(run, command, message):

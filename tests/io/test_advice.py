@@ -68,6 +68,7 @@ CASES = {
         [9],
         8,
     ),
+    "ships called objects": (["object_id,t,lon,lat", *POINTS], [4] * 2, 3),
     "no time": (["id,x,y,speed", "a,0,0,3", "a,1,0,1"], [2], 1),
     "a start beside each line": (
         ["id,x,y,polyline", 'a,0,0,"[[0,0],[1,1]]"', 'b,5,5,"[[5,5],[6,6],[7,7]]"'],

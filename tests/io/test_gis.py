@@ -79,6 +79,13 @@ def test_empty_and_damaged_lines(read):
         read("id,geom", 'a,"POLYGON ((0 0, 1 1, 1 0, 0 0))"')
 
 
+def test_a_geometry_in_degrees_is_not_taken_for_metres():
+    with pytest.raises(StckError, match=r"are longitude and latitude.*leave out crs="):
+        Trajectories.from_frame(LINES, crs=32636)
+    mislabelled = LINES.to_crs(32636).set_crs(4326, allow_override=True)
+    assert Trajectories.from_frame(mislabelled, crs=32636).crs == "EPSG:32636"
+
+
 def test_lines_that_share_an_id():
     table = LINES.drop(columns="id").assign(t=[2, 0, 1])
     with pytest.warns(StckWarning, match="join them with id='user_id'"):

@@ -52,7 +52,7 @@ def test_names_do_not_replace_a_header_in_silence(read):
 def test_a_header_that_is_a_comment(read):
     lines = "# object_id timestamp longitude latitude", *POINTS
     assert read(*lines, id="object_id").lengths.tolist() == [4, 4]
-    with pytest.warns(StckWarning, match="one trajectory of 2 objects.*id='object_id'"):
+    with pytest.raises(StckError, match=r"no id, but 2 objects.*id='object_id'"):
         read(*lines)
     assert read(*lines, id=[])[0].objects == ("a", "b")
     spaced = [point.replace(",", " ") for point in POINTS]
@@ -77,6 +77,12 @@ def test_a_wide_table(read):
     assert (untimed.crs, untimed[0].positions[1].tolist()) == ("EPSG:4326", [[3, 1], [6, 5]])
 
 
+def test_a_wide_table_with_words_for_its_header(read):
+    (play,) = read("Time,Ball X,Ball Y,Home 1 X,Home 1 Y,Home 1 S", "0,1,2,3,4,5", "1,2,2,4,4,6")
+    assert (play.objects, play.groups) == (("Ball", "Home 1"), ("ball", "home"))
+    assert play.positions[1].tolist() == [[2, 2], [4, 4]]
+
+
 @pytest.mark.parametrize("names", [("center", "vel"), ("p1", "p1_vel")])
 def test_pairs_that_may_be_no_objects_are_not_guessed(read, names):
     with pytest.raises(StckError, match="name them with position="):
@@ -96,6 +102,15 @@ def test_pairs_that_may_be_no_objects_are_not_guessed(read, names):
 )
 def test_json(write, text):
     assert_is_the_table(stck.read(write(text, name="a.json")))
+
+
+def test_json_with_nested_objects(write):
+    rows = [{"id": 2**60 + 1, "t": t, "gps": {"lat": 47, "lon": t}} for t in (8, 9)]
+    (track,) = stck.read(write(json.dumps(rows), name="a.json"))
+    assert (track.id, track.positions.tolist()) == (2**60 + 1, [[8, 47], [9, 47]])
+    path = write(json.dumps([{"id": "a", "points": rows}]), name="a.json")
+    with pytest.raises(StckError, match="lists of records; give each point a row"):
+        stck.read(path, position="points")
 
 
 def test_zstd(tmp_path):
@@ -149,6 +164,8 @@ POSE = ["scorer,net,net,net,net", "parts,nose,nose,tail,tail", "coords,x,y,x,y",
         ("storms.txt", BLOCK * 2, "in blocks"),
         ("pose.csv", POSE, r"header has 3 rows.*skip_rows=\[0, 1, 2\].*columns="),
         ("a.json", ["[1, 2]"], "not one list of records"),
+        ("a.jsonl", ["[1, 2]"], "not one object in each line"),
+        ("a.dbf", ["x,y"], "read the .shp file beside it"),
         ("a.zip", ["x,y"], "cannot be read as a zip archive"),
         ("a.gpkg", ["x,y"], "cannot be read as a GeoPackage"),
     ],

@@ -113,3 +113,23 @@ def test_a_row_of_totals_is_no_trajectory(read, footer):
         assert read("id,t,x,y", "a,0,1,2", "a,1,3,4", footer).ids.tolist() == ["a"]
     named_so = read("id,t,x,y", "mean,0,1,2", "a,1,3,4", "mean,1,4,6")
     assert named_so.lengths.tolist() == [2, 1]
+
+
+def test_a_row_of_totals_is_skipped_without_an_id_too(read):
+    with pytest.warns(StckWarning, match="Skipped the last row"):
+        (track,) = read("lap,t,x,y", "1,0,1,2", "1,1,3,4", "Total,1,4,6")
+    assert track.positions.tolist() == [[1, 2], [3, 4]]
+
+
+@pytest.mark.parametrize("word", ["NA", "n/a", "NaN", "NULL"])
+@pytest.mark.parametrize("times", [("0", "60"), ("2024-05-01 10:00", "2024-05-01 10:01")])
+def test_a_word_for_a_missing_time_skips_its_row(read, word, times):
+    with pytest.warns(StckWarning, match="Skipped 1 rows without a time"):
+        tracks = read("t,x,y", f"{word},9,9", f"{times[0]},1,2", f"{times[1]},3,4")
+    assert (tracks.lengths.tolist(), tracks.durations.tolist()) == ([2], [60])
+
+
+def test_rows_of_bare_separators_say_nothing(read):
+    tracks = read("t,name,x,y", "0,Ann,1,2", ",,,", "1,Ann,3,4", ",,,")
+    assert (tracks.lengths.tolist(), tracks.metadata["name"].tolist()) == ([2], ["Ann"])
+    assert read("id,geom", 'a,"LINESTRING (0 0, 1 1)"', ",").ids.tolist() == ["a"]

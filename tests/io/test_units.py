@@ -61,7 +61,7 @@ def test_a_model_converts_later_files():
 
 
 def test_a_projected_crs_cannot_be_for_degrees(read):
-    with pytest.raises(StckError, match=r"hold longitude and latitude.*leave out crs="):
+    with pytest.raises(StckError, match=r"are longitude and latitude.*leave out crs="):
         read("t,lon,lat", "0,8,50", crs="EPSG:32632")
     assert read("t,lon,lat", "0,500000,5500000", crs="EPSG:32632").crs == "EPSG:32632"
 

@@ -26,6 +26,7 @@ from stck.trajectories.parsing.spellings import (
 )
 
 Columns = tuple[Hashable, ...]
+MARKS = "_ ."  # between an object's name and an axis
 UNITS = {"position": LENGTH_UNITS, "time": TIME_UNITS | {"utc": "utc"}}
 
 
@@ -199,7 +200,7 @@ def _usual_position(columns: Sequence[Hashable]) -> dict[str, Any]:
     wide = _objects(columns, ["*_x", "*_y"])
     # Other names, such as "start" or "home_1_velocity", may well be no objects.
     are_numbered = all(name.casefold() == "ball" or re.search(r"\d", name) for name in wide)
-    if len(wide) > 1 and are_numbered and not any(n.rpartition("_")[0] in wide for n in wide):
+    if len(wide) > 1 and are_numbered and not any(n.startswith(prefixes_of(wide)) for n in wide):
         return _as_wide(wide)
     raise no_position(columns)
 
@@ -218,13 +219,18 @@ def _objects(columns: Sequence[Hashable], patterns: Sequence[Hashable]) -> dict[
     """For each text that can stand for the star in every pattern, the columns that it names."""
     axes = []
     for pattern in patterns:
-        spelling = re.escape(str(pattern)).replace(r"\*", "(.+)")
+        spelling = re.escape(str(pattern)).replace(r"\*", "(.+)").replace("_", f"[{MARKS}]")
         matches = ((re.fullmatch(spelling, str(name).strip(), re.I), name) for name in columns)
         axes.append({match[1]: name for match, name in matches if match})
     if len(axes) > 1 and are_degrees(*(str(p).replace("*", "") for p in patterns[1::-1])):
         axes[:2] = axes[1::-1]
     names = [name for name in axes[0] if all(name in axis for axis in axes)]
     return {name: tuple(axis[name] for axis in axes) for name in names}
+
+
+def prefixes_of(objects: Iterable[str]) -> tuple[str, ...]:
+    """How the columns of a wide table's objects begin."""
+    return tuple(name + mark for name in objects for mark in MARKS)
 
 
 def _as_wide(objects: dict[str, Columns]) -> dict[str, Any]:

@@ -15,12 +15,13 @@ from stck.trajectories.parsing.columns import Roles, find_roles, no_position
 from stck.trajectories.parsing.fixes import is_hemisphere, repair_fixes, without_movebank_rejects
 from stck.trajectories.parsing.frames import to_pandas
 from stck.trajectories.parsing.identity import (
+    ONE_TRAJECTORY,
     is_no_id,
     require_one_trajectory,
     require_sound_guess,
 )
 from stck.trajectories.parsing.labels import is_constant, read_ids, read_members, read_metadata
-from stck.trajectories.parsing.positions import Places, read_features, read_places
+from stck.trajectories.parsing.positions import Places, read_features, read_places, with_gaps
 from stck.trajectories.parsing.request import NoTracksError, Origin, Request
 from stck.trajectories.parsing.rows import Rows, assemble, has_position
 from stck.trajectories.parsing.shapes.from_lines import layout_from_lines
@@ -106,10 +107,11 @@ def _from_points(
         require_sound_guess(table, roles, rows, unexplained, is_on_earth)
     elif not roles.id and request.id is None:
         require_one_trajectory(table, rows, unexplained, is_one_of_many or bool(roles.wide))
-        if is_on_earth and roles.object in roles.guessed and not is_one_of_many:
-            notes.append(
-                f"The table has no id, so it is one trajectory of {len(objects.names):,} objects; "
-                f"make each its own with id={roles.object!r}, or agree with id=[]."
+        is_fleet = is_on_earth and roles.object in roles.guessed and roles.group is None
+        if is_fleet and not is_one_of_many:
+            raise StckError(
+                f"The table has no id, but {len(objects.names):,} objects; make each a trajectory "
+                f"with id={roles.object!r}, or {ONE_TRAJECTORY}."
             )
     layout = assemble(rows, ids, places.categories, places.crs, Units(places.unit, unit))
     for note in notes:
@@ -142,7 +144,10 @@ def _usable(
         is_placed = has_position(positions)
         # A row with a name marks an object as absent. A blank one is not even counted.
         is_kept = is_placed | table[list(roles.labels)].notna().all(axis=1).to_numpy()
-        if count := (~is_placed).sum() - table[~is_placed].isna().all(axis=1).sum():
+        blanks = np.flatnonzero(~is_placed)[table[~is_placed].isna().all(axis=1).to_numpy()]
+        if table.shape[1] > len(roles.position):  # among bare coordinates it is a frame's gap
+            is_kept[blanks] = False
+        if count := (~is_placed).sum() - len(blanks):
             notes.append(f"Skipped {count:,} rows without a position{remark}")
         table, positions = keep(is_kept & is_placed.any())
         if is_log and len(table):
@@ -153,6 +158,7 @@ def _usable(
                 table, positions = keep(is_seen[tracks])
     if not len(table):
         raise NoTracksError("There are no trajectories in the input: no row has a position.")
+    table = with_gaps(table, roles.time)
     if is_log and any(table[name].hasnans for name in roles.time):
         is_placed = has_position(positions)
         is_untimed = table[list(roles.time)].isna().any(axis=1).to_numpy() & is_placed

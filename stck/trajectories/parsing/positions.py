@@ -8,15 +8,15 @@ from pandas.api import types
 
 from stck.arrays import Floats
 from stck.errors import StckError, listing
-from stck.trajectories.geography import DEGREES, _metres_per_unit, is_in_degrees
+from stck.trajectories.geography import DEGREES, is_in_degrees, metres_per_unit
 from stck.trajectories.layout import Labels
-from stck.trajectories.parsing.columns import Roles
+from stck.trajectories.parsing.columns import Columns, Roles
 from stck.trajectories.parsing.request import Origin
 from stck.trajectories.parsing.spellings import LENGTH_UNITS, split_unit
 from stck.trajectories.parsing.timestamps import as_text
 from stck.trajectories.units import length_factor
 
-MISSING_NUMBERS = ("", "na", "n/a", "#n/a", "nan", "null", "none")
+MISSING_NUMBERS = ("", "na", "n/a", "#n/a", "nan", "nat", "null", "none")
 
 
 class Places(NamedTuple):
@@ -53,20 +53,22 @@ def read_places(table: pd.DataFrame, roles: Roles, crs: str | None, origin: Orig
 
 def _factor(unit: str, crs: str) -> float:
     """Into the system's own unit. Its feet may be a surveyor's, which are 0.0002% longer."""
-    factor = length_factor(unit, "m") / _metres_per_unit(crs)
+    factor = length_factor(unit, "m") / metres_per_unit(crs)
     return 1.0 if abs(factor - 1) < 1e-5 else factor
 
 
-def system_of(positions: Floats, roles: Roles, crs: str | None) -> str | None:
-    """The one that was given, unless the coordinates' names and values both deny it."""
-    if not roles.is_in_degrees or is_in_degrees(crs):
-        return crs
-    if crs is not None and not (abs(positions[:, :2]) > 360).mean() > 0.25:
+def system_of(
+    positions: Floats, roles: Roles, crs: str | None, own: str | None = None
+) -> str | None:
+    """The one that was given, unless the values deny it, and so do the names or their `own`."""
+    own = own or (DEGREES if roles.is_in_degrees else None)
+    is_doubted = crs is not None and is_in_degrees(own) and not is_in_degrees(crs)
+    if is_doubted and not (abs(positions[:, :2]) > 360).mean() > 0.25:
         raise StckError(
-            f"{listing(roles.position[:2])} hold longitude and latitude, but {crs} is not in "
-            "degrees; leave out crs=, and they are measured in metres."
+            f"The positions in {listing(roles.position[:2])} are longitude and latitude, but {crs} "
+            "is not in degrees; leave out crs=, and they are measured in metres."
         )
-    return crs or DEGREES
+    return crs or own
 
 
 def read_features(table: pd.DataFrame, roles: Roles) -> dict[str, Floats]:
@@ -74,6 +76,18 @@ def read_features(table: pd.DataFrame, roles: Roles) -> dict[str, Floats]:
     if endless := [name for name, values in features.items() if np.isinf(values).any()]:
         raise StckError(f"Column {listing(endless)} holds an infinite value; leave the cell empty.")
     return features
+
+
+def with_gaps(table: pd.DataFrame, names: Columns) -> pd.DataFrame:
+    """With empty cells where these columns have a word for one, such as R's NA."""
+    words = {w for word in MISSING_NUMBERS for w in (word, word.upper(), word.title())}
+    for name in names:
+        if table[name].dtype.kind not in "OU":
+            continue
+        if (is_gap := table[name].isin([*words, "NaN", "NaT"])).any():
+            table = table.copy()
+            table[name] = table[name].mask(is_gap)
+    return table
 
 
 def read_numbers(column: pd.Series) -> Floats:

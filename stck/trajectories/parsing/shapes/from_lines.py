@@ -35,7 +35,11 @@ def layout_from_lines(
 ) -> tuple[Layout, pd.DataFrame]:
     """Vertices are timed by their order. Lines that are given one id follow each other."""
     numbers = np.flatnonzero(sizes)
-    table, sizes = origin.skip(table, sizes == 0, "whose line is empty"), sizes[numbers]
+    empty = table[sizes == 0].dropna(how="all")
+    if len(empty):
+        origin.warn(f"Skipped {len(empty):,} rows whose line is empty.")
+    if len(numbers) < len(table):
+        table, sizes = table.iloc[numbers], sizes[numbers]
     if not len(table):
         raise NoTracksError("There are no trajectories in the input: every line is empty.")
     # A row's time or team describes its whole line, unless the caller says otherwise.

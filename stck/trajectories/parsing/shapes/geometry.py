@@ -19,6 +19,7 @@ WKT = re.compile(r"(?i)\s*(?:SRID=(\d+);)?(MULTI)?(POINT|LINESTRING|POLYGON) *[Z
 HEX_WKB = re.compile(r"(?i)0[01][0-9A-F]{40,}")
 LISTS = re.compile(r"\s*[\[(]\s*(\]\s*$|[\[(]\s*-?\d)")
 PAIR = r"^\s*[\[(]?\s*({0})\s*[,; ]\s*({0})\s*[\])]?\s*$".format(r"[-+]?\d+\.?\d*(?:[eE]-?\d+)?")
+UNNEST = "give each point a row of its own, as pandas.json_normalize does"
 # Shapely's numbers for no shape and a point; and for lines, which several points also make.
 POINTS, LINES = (-1, 0), (1, 2, 4, 5)
 # GeoParquet's name for longitude and latitude, and the one for those with a height.
@@ -49,7 +50,7 @@ def read_vertices(table: pd.DataFrame, roles: Roles, crs: str | None) -> Vertice
     positions = found.positions
     if roles.order and are_degrees(roles.order[1], roles.order[0]):
         positions[:, :2] = positions[:, 1::-1].copy()
-    return found._replace(crs=system_of(positions, roles, crs or found.crs))
+    return found._replace(crs=system_of(positions, roles, crs, found.crs))
 
 
 def _read(column: pd.Series, roles: Roles) -> Vertices | None:
@@ -71,6 +72,8 @@ def _read(column: pd.Series, roles: Roles) -> Vertices | None:
         brackets = str.maketrans("()", "[]")
         return _of_lists([cell and json.loads(cell.translate(brackets)) for cell in _cells(column)])
     if isinstance(first, list | np.ndarray):
+        if len(first) and isinstance(first[0], dict):
+            raise StckError(f"Column {column.name!r} holds lists of records; {UNNEST}.")
         if not len(first) or np.ndim(first[0]):
             return _of_lists(_cells(column))
         column = column.map(lambda pair: ",".join(map(str, pair)), na_action="ignore")

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from stck.trajectories.parsing.columns import Roles, named_column
+from stck.trajectories.parsing.columns import MARKS, Roles, named_column, prefixes_of
 from stck.trajectories.parsing.positions import read_numbers
 from stck.trajectories.parsing.rows import ONLY_GROUP
 from stck.trajectories.parsing.spellings import plain
@@ -17,7 +17,7 @@ SIDE = re.compile(r"(?i)(ball|home|away)(?![a-z])")
 def lengthened(table: pd.DataFrame, roles: Roles) -> tuple[pd.DataFrame, Roles]:
     """One row for each object that is present. The feature "s" is "7_s" for the object "7"."""
     objects, columns = list(roles.wide), list(table)
-    prefixes = tuple(f"{name}_" for name in objects)
+    prefixes = prefixes_of(objects)
     shared = [
         name
         for name in columns
@@ -25,7 +25,7 @@ def lengthened(table: pd.DataFrame, roles: Roles) -> tuple[pd.DataFrame, Roles]:
         or not (name in roles.position or name in roles.labels or str(name).startswith(prefixes))
     ]
     values = {
-        str(axes[0]).replace(objects[0], "", 1).strip("_ ."): [read_numbers(table[a]) for a in axes]
+        str(axes[0]).replace(objects[0], "", 1).strip(MARKS): [read_numbers(table[a]) for a in axes]
         for axes in zip(*roles.wide.values(), strict=True)
     }
     axis_names, by_name = tuple(values), {plain(name): name for name in columns}
