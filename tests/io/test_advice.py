@@ -31,6 +31,8 @@ STORMS = ["id,year,month,day,hour,lat,long"] + [
 POINTS = [f"{name},{t},{t},{2 * t}" for name in "ab" for t in range(4)]
 CELLS = ["LABEL,ID,TRACK_ID,POSITION_X,POSITION_Y,FRAME", *["Label,Spot ID,Track ID,X,Y,Frame"] * 2]
 CELLS += [",,,(micron),(micron),"] + [f"ID{n},{n},{n // 4},{n},1,{n % 4}" for n in range(8)]
+COUNTED = [f"{t},{100 * ship + t},{t},{50 * ship},s{ship}" for ship in range(4) for t in range(6)]
+SCENES = [f"s{n},{who},{900 * n + t},{t},{who}" for n in (1, 2) for who in (1, 2) for t in range(4)]
 # The file; then each trajectory's snapshots, and the first one's duration.
 CASES = {
     "a play's id repeats in each game": (PLAYS, [3] * 4, 2),
@@ -69,6 +71,8 @@ CASES = {
         8,
     ),
     "ships called objects": (["object_id,t,lon,lat", *POINTS], [4] * 2, 3),
+    "the id counts the points": (["id,t,x,y,vessel", *COUNTED], [6] * 4, 5),
+    "a track's id repeats in each scene": (["scene,track_id,t,x,y", *SCENES], [4] * 4, 3),
     "no time": (["id,x,y,speed", "a,0,0,3", "a,1,0,1"], [2], 1),
     "a start beside each line": (
         ["id,x,y,polyline", 'a,0,0,"[[0,0],[1,1]]"', 'b,5,5,"[[5,5],[6,6],[7,7]]"'],

@@ -137,3 +137,28 @@ def test_trackers_boxes_without_an_identity_are_skipped(write):
     truth = write("1,1,10,10,5,5,1,1,1", "2,1,11,10,5,5,1,1,0.5", name="sequence/gt/gt.txt")
     with pytest.warns(StckWarning, match=r"det\.txt: These are MOTChallenge detections"):
         assert stck.read(truth.parents[1]).lengths.tolist() == [2]
+
+
+def test_the_id_that_a_heading_hides_is_named_whatever_it_is_called(read):
+    rows = [
+        f"{name},{900 * n + t},{5 + 9 * n}.{t},9,{80 + t // 3}"
+        for n, name in enumerate(("a1", "b2"))
+        for t in range(9)
+    ]
+    with pytest.raises(StckError, match="like a heading or a count; choose among 'hex' with id="):
+        read("hex,t,lat,lon,track", *rows)
+
+
+def test_an_id_that_numbers_the_rows_is_offered_only_likely_columns(read):
+    rows = [f"{n},{'ab'[n // 4]},{n},{n}.5,0,{n}.25" for n in range(8)]
+    with pytest.raises(StckError, match=r"numbers the rows.*choose among 'who' with id="):
+        read("id,who,t,x,y,speed", *rows)
+
+
+def test_the_stops_that_every_trip_passes_are_no_better_id(read):
+    rows = [
+        f"{trip},{stop},{900 * trip + 60 * stop},{500 * stop + trip},0"
+        for trip in range(6)
+        for stop in range(5)
+    ]
+    assert read("trip_id,stop_id,t,x,y", *rows).lengths.tolist() == [5] * 6

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from stck.arrays import Floats, Ints, run_offsets
+from stck.arrays import Floats, Ints, Mask, run_offsets
 from stck.errors import StckError, listing
 from stck.trajectories.parsing.columns import Roles, usual_geometry
 from stck.trajectories.parsing.labels import combined
@@ -50,7 +50,9 @@ def require_sound_guess(
 ) -> None:
     name = roles.guessed_id
     if rows.tracks[-1] + 1 == len(table) > 1:
-        remedy = f"choose among {listing(table.columns)} with id=, or {ONE_TRAJECTORY}"
+        remedy = ONE_TRAJECTORY
+        if others := _could_be_ids(table, roles.spare(table)):
+            remedy = f"choose among {listing(others)} with id=, or {remedy}"
         if (lines := usual_geometry([n for n in table if n not in roles.position])) is not None:
             remedy = f"read each row's line with position={lines!r}, or {remedy}"
         raise StckError(
@@ -63,6 +65,11 @@ def require_sound_guess(
         return
     for other in filter(is_id_like, changing):
         codes = _codes(table[other])
+        if _counts_points(rows, codes):
+            raise StckError(
+                f"Column {name!r} counts the points of each {other!r}; tell the trajectories "
+                f"apart with id={other!r}, or keep it with id={name!r}."
+            )
         breaks = _breaks(rows, rows.tracks, codes)
         if any(breaks) or plain(other) in OCCASIONS:
             is_object = breaks.is_at_once and roles.object is None and plain(other) not in OCCASIONS
@@ -80,23 +87,50 @@ def _require_no_measurement(
     name = roles.guessed_id
     if np.isnan(numbers := _as_numbers(table[name])).any():
         return
-    others = {n: _codes(table[n]) for n in table if is_id_like(n) and n not in roles.labels}
-    others = {other: codes for other, codes in others.items() if 2 * codes.max() < len(table)}
+    names = [n for n in table if is_id_like(n) and n not in roles.labels]
+    others = _could_be_ids(table, names)
     if not others and is_on_earth and numbers.max(initial=0) <= 360:
-        others = {None: np.zeros(len(table), np.int64)}
+        others = {n: c for n, c in _could_be_ids(table, roles.spare(table)).items() if c.max()}
+        others[None] = np.zeros(len(table), np.int64)
     better = [
         other
         for other, codes in others.items()
         if combined(codes, rows.tracks).max() > codes.max()
         and not any(_breaks(rows, codes, rows.tracks))
-        and (codes.max() or len(others) == 1)
+        and (codes.max() or len(others) == 1 or other is None)
     ]
     if better:
-        remedy = ONE_TRAJECTORY if better == [None] else f"choose among {listing(better)} with id="
+        named = [other for other in better if other is not None]
+        remedies = [f"choose among {listing(named)} with id="] * bool(named)
+        remedy = ", ".join(remedies + [ONE_TRAJECTORY] * (None in better))
         raise StckError(
             f"Column {name!r} changes in the midst of a path, like a heading or a count; "
             f"{remedy}, or keep it with id={name!r}."
         )
+
+
+def _could_be_ids(table: pd.DataFrame, names: list[Hashable]) -> dict[Hashable, Ints]:
+    """The codes of those columns that hold no fractions, and whose values repeat."""
+    columns = {name: _codes(table[name]) for name in names if not _has_fractions(table[name])}
+    return {name: codes for name, codes in columns.items() if 2 * codes.max() < len(table)}
+
+
+def _has_fractions(column: pd.Series) -> bool:
+    return column.dtype.kind == "f" and bool((column % 1 > 0).any())
+
+
+def _counts_points(rows: Rows, codes: Ints) -> bool:
+    """Whether the tracks take one row from each of these, whose own steps are far shorter."""
+    if not 2 * codes.max() < len(codes) <= 2 * combined(rows.tracks, codes).max():
+        return False
+    known = np.flatnonzero(_is_known(rows))
+    rows, codes = rows.take(known), codes[known]
+    guessed, other = (_steps(rows, keys, keys)[:2] for keys in (rows.tracks, codes))
+    if not len(guessed[0]) or not len(other[0]):
+        return False
+    (span, length), (other_span, other_length) = np.median(guessed, 1), np.median(other, 1)
+    # Visits to one stop are close together too, but far apart in time.
+    return bool(length > LEAP * other_length and span >= other_span)
 
 
 def require_one_trajectory(
@@ -109,7 +143,7 @@ def require_one_trajectory(
     suspects = []
     for name in changing:
         column = table[name]
-        if column.dtype.kind == "f" and (column % 1 > 0).any():
+        if _has_fractions(column):
             continue
         codes = _codes(column)
         breaks = _breaks(rows, rows.tracks, codes)
@@ -129,30 +163,35 @@ def _codes(column: pd.Series) -> Ints:
     return combined((column.astype(str) if column.dtype.kind == "O" else column).to_numpy())
 
 
+def _is_known(rows: Rows) -> Mask:
+    return has_position(rows.positions) & ~pd.isna(rows.times)
+
+
+def _steps(rows: Rows, paths: Ints, codes: Ints) -> tuple[Floats, Floats, Mask]:
+    """The duration and the length of each, and whether the code changes with it."""
+    order = np.lexsort((rows.times, paths))
+    is_step = np.diff(paths[order]) == 0
+    a, b = order[:-1][is_step], order[1:][is_step]
+    with np.errstate(over="ignore", invalid="ignore"):
+        lengths = np.linalg.norm(rows.positions[b] - rows.positions[a], axis=1)
+        return in_seconds(rows.times[b] - rows.times[a]), lengths, codes[a] != codes[b]
+
+
 def _breaks(rows: Rows, tracks: Ints, codes: Ints) -> Breaks:
-    known = np.flatnonzero(has_position(rows.positions) & ~pd.isna(rows.times))
+    known = np.flatnonzero(_is_known(rows))
     rows, tracks, codes = rows.take(known), tracks[known], codes[known]
     if not len(known) or 2 * combined(tracks, codes).max() >= len(known):
         return Breaks()  # nearly every row has a value of its own
-
-    def steps(keys: Ints) -> tuple[Floats, Floats, np.ndarray]:
-        """The duration and the length of each, and whether the value changes with it."""
-        order = np.lexsort((rows.times, keys))
-        is_step = np.diff(keys[order]) == 0
-        a, b = order[:-1][is_step], order[1:][is_step]
-        lengths = np.linalg.norm(rows.positions[b] - rows.positions[a], axis=1)
-        return in_seconds(rows.times[b] - rows.times[a]), lengths, codes[a] != codes[b]
 
     def is_long(across: Floats, within: Floats) -> bool:
         within = within[within > 0]
         return bool(len(across) and len(within) and np.median(across) > LEAP * within.mean())
 
     paths = combined(tracks, rows.identities())
-    with np.errstate(over="ignore", invalid="ignore"):
-        usual_spans, usual_lengths, _ = steps(combined(paths, codes))
-        spans, lengths, changes = steps(paths)
-        # Two games may have no player in common, so pauses are those of the whole trajectory.
-        pauses, _, is_across = steps(tracks)
+    usual_spans, usual_lengths, _ = _steps(rows, combined(paths, codes), codes)
+    spans, lengths, changes = _steps(rows, paths, codes)
+    # Two games may have no player in common, so pauses are those of the whole trajectory.
+    pauses, _, is_across = _steps(rows, tracks, codes)
     is_at_once = 2 * ((spans == 0) & (lengths > 0))[changes].sum() >= max(changes.sum(), 1)
     return Breaks(
         is_long(pauses[is_across], usual_spans),

@@ -32,7 +32,10 @@ SPELLINGS = {
 DOUBTFUL_IDS = ("track", "sequence")
 # No trajectory goes on from one of these into the next.
 OCCASIONS = _with_ids("game", "match", "recording", "video")
-OTHER_IDS = {*MOVERS, *OCCASIONS, "mmsi", "icao24", "callsign", "session", "subject", "participant"}
+OTHER_IDS = {
+    *MOVERS, *OCCASIONS, "mmsi", "icao24", "callsign", "driver", "taxi", "rider",
+    "session", "scene", "scenario", "clip", "trial", "subject", "participant",
+}  # fmt: skip
 AXES = {
     axis: (
         {axis},
