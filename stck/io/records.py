@@ -54,7 +54,7 @@ def _flat(record: dict[str, Any]) -> dict[str, Any]:
     """{"gps": {"lat": 1}} as {"gps.lat": 1}. pandas.json_normalize would round long ids."""
     if dict not in map(type, record.values()):
         return record
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in record.items():
         inner = _flat(value) if isinstance(value, dict) else None
         flat |= {name: value} if inner is None else {f"{name}.{n}": v for n, v in inner.items()}

@@ -86,6 +86,15 @@ def test_a_geometry_in_degrees_is_not_taken_for_metres():
     assert Trajectories.from_frame(mislabelled, crs=32636).crs == "EPSG:32636"
 
 
+def test_a_geopackages_undefined_system_is_none():
+    undefined = (
+        'GEOGCS["Undefined geographic SRS",DATUM["unknown",SPHEROID["unknown",6378137,298.257]],'
+        'PRIMEM["Greenwich",0],UNIT["degree",0.0174532925199433]]'
+    )
+    lines = LINES.set_crs(undefined, allow_override=True)
+    assert_are_the_paths(Trajectories.from_frame(lines), None)
+
+
 def test_lines_that_share_an_id():
     table = LINES.drop(columns="id").assign(t=[2, 0, 1])
     with pytest.warns(StckWarning, match="join them with id='user_id'"):

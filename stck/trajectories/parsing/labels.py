@@ -96,8 +96,8 @@ def _gaps_in(name: Hashable, is_missing: np.ndarray, remedy: str = "") -> StckEr
 
 def _factorize(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     if (runs := _long_runs(column)) is not None:
-        codes, values = pd.factorize(column.array[runs[:-1]])
-        return np.repeat(codes, np.diff(runs)), np.array(values)
+        codes, found = pd.factorize(column.iloc[runs[:-1]])
+        return np.repeat(codes, np.diff(runs)), np.array(found)
     try:
         codes, found = pd.factorize(column)
     except TypeError:

@@ -35,10 +35,9 @@ def layout_from_lines(
 ) -> tuple[Layout, pd.DataFrame]:
     """Vertices are timed by their order. Lines that are given one id follow each other."""
     numbers = np.flatnonzero(sizes)
-    empty = table[sizes == 0].dropna(how="all")
-    if len(empty):
-        origin.warn(f"Skipped {len(empty):,} rows whose line is empty.")
     if len(numbers) < len(table):
+        if count := table[sizes == 0].notna().to_numpy().any(axis=1).sum():  # blank rows aside
+            origin.warn(f"Skipped {count:,} rows whose line is empty.")
         table, sizes = table.iloc[numbers], sizes[numbers]
     if not len(table):
         raise NoTracksError("There are no trajectories in the input: every line is empty.")

@@ -93,6 +93,8 @@ def _shapely() -> Any:
 
 def _of_shapes(shapes: np.ndarray, crs: Any) -> Vertices:
     shapely = _shapely()
+    if getattr(crs, "name", "").startswith("Undefined"):  # a GeoPackage's way to have none
+        crs = None
     crs = DEGREES if (crs := read_crs(crs)) in ALSO_DEGREES else crs
     kinds = shapely.get_type_id(shapes)
     if (is_other := ~np.isin(kinds, POINTS + LINES)).any():
