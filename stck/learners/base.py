@@ -105,7 +105,7 @@ class Learner(Model, Runner):
         return replace(self._training, execution=self._execution())
 
     def _measure(self, training: Trajectories) -> Measure:
-        return measure_for_learning(self._parameter, getattr(self, self._parameter))
+        return measure_for_learning(self._parameter, self._or_default(self._parameter))
 
     def _read(self, X: Any) -> Data:
         """Forget the last fit, and check the new training data."""

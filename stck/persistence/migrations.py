@@ -67,7 +67,7 @@ def _from_format_1(item: Stored) -> None:
         state["silhouette_"] = state["scores_"].get(state["n_clusters_"]) if is_known else None
     if "_traffic" in state:
         traffic = state.pop("_traffic")
-        state["_n_measurements"] = 6
+        state["_is_for_motion"] = False
         state["_schema"] = traffic and _flat_schema(traffic.state["layout"].state)
     item.kind, item.state = {"Clusters": "Division"}.get(item.kind, item.kind), state
 

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import OutlierMixin
+from sklearn.base import BaseEstimator, OutlierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from stck.arrays import Floats, Ints, Mask
@@ -16,6 +16,7 @@ from stck.learners.anomaly.rules import ClusterError, Conformal, Evidence, Rule
 from stck.learners.base import Learner, Metric, taken
 from stck.learners.training import Data, Tracks
 from stck.measures.base import Measure
+from stck.measures.kernels.stck import STCK
 from stck.trajectories import Trajectories, TrajectoriesLike
 from stck.trajectories.layout import Layout
 
@@ -28,9 +29,9 @@ class AnomalyDetector(OutlierMixin, Learner):
     Parameters
     ----------
     kernel : Measure or "precomputed", default=None
-        Any kernel or distance. None means ``stck.Motion()``. For single objects its
-        ``sampling="auto"`` is "distance" here, so that a wait is no route. With "precomputed", the
-        input is a normalised Gram matrix with the training set.
+        Any kernel or distance. None means ``stck.Motion()``, or ``stck.STCK()`` for the rule
+        "mse". For single objects, ``sampling="auto"`` is "distance" here, so that a wait is no
+        route. With "precomputed", the input is a normalised Gram matrix with the training set.
     rule : {"conformal", "mse"}, default="conformal"
         "conformal" scores the route and, for single objects, detours and pace, and calibrates them
         as one score. "mse" is the rule of [1]_, and needs a positive semi-definite kernel.
@@ -273,6 +274,11 @@ class AnomalyDetector(OutlierMixin, Learner):
         if (rate := require_positive("false_alarm_rate", self.false_alarm_rate)) >= 1:
             raise StckError(f"false_alarm_rate is a share below 1, such as 0.05, not {rate:g}.")
         return Conformal(rate, require_count("n_neighbors", self.n_neighbors))
+
+    def _defaults(self) -> dict[str, BaseEstimator]:
+        # Under Motion, a route's own spread is over half the distance to others, so all would pass.
+        is_papers = isinstance(self.rule, str) and self.rule == "mse"
+        return {"kernel": STCK()} if is_papers else super()._defaults()
 
     def _measure(self, training: Trajectories) -> Measure:
         measure = self._rule.measure(super()._measure(training))

@@ -81,26 +81,25 @@ class Conformal(Rule):
 
     # It keeps only neighbours, so time and not memory sets its limit.
     max_samples = 20_000
-    _stored = ("rate", "n_neighbors", "threshold", "_scale", "_schema", "_n_measurements")
+    _stored = ("rate", "n_neighbors", "threshold", "_scale", "_schema", "_is_for_motion")
 
     def __init__(self, rate: float, n_neighbors: int) -> None:
         self.rate, self.n_neighbors = rate, n_neighbors
 
     def restore(self, layout: Layout | None) -> None:
-        self._traffic = Traffic(layout, self._schema) if layout and self._schema else None
+        self._traffic = None
+        if layout and self._schema:
+            self._traffic = Traffic(layout, self._schema, self._is_for_motion)
 
     def fit(self, training: TrainingSet, data: Data) -> tuple[Evidence, Neighbours]:
         layout = training.layout_of(data)
         self._schema = fit_schema(layout, "frames")[0] if layout and layout.is_single else None
+        self._is_for_motion = isinstance(training, Tracks) and isinstance(training.measure, Motion)
         self.restore(layout)
-        # Weaving is measured apart only where the kernel's own distance is blind to it.
-        is_blind = isinstance(training, Tracks) and isinstance(training.measure, Motion)
-        self._n_measurements = WEAVING + is_blind
         neighbours = training.own_neighbours(data, self.n_peers(len(data)))
         route, measurements, deviations = self._measure(neighbours, layout)
         floors = [MIN_DISTANCE * (neighbours.largest or 1)]
         floors += self._traffic.floors if self._traffic else []
-        floors = floors[: len(measurements)]
         shares = SHARES[: len(floors)] / SHARES[: len(floors)].sum()
         self._scale, scores = fit_scale(measurements, shares, np.array(floors))
         self.threshold = threshold(scores.max(axis=0), self.rate)
@@ -132,11 +131,8 @@ class Conformal(Rule):
         if self._traffic is None or layout is None:
             return route, route[None], None
         deviations = self._traffic.compare(layout, neighbours.indices, self.n_neighbors)
-        return (
-            route,
-            np.array([route, *deviations.measurements()])[: self._n_measurements],
-            deviations,
-        )
+        measurements = [route, *deviations.measurements()][: 1 + len(self._traffic.floors)]
+        return route, np.array(measurements), deviations
 
     def _warn_of_a_rate_out_of_reach(self, route: Floats, rounding: float) -> None:
         n, n_tied = len(route), np.count_nonzero(route >= route.max() - 1e-6 * rounding)

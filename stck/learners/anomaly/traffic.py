@@ -58,19 +58,31 @@ def _tracks(snapshots: Snapshots) -> tuple[Floats, Floats, Ints]:
     return snapshots.centred(), snapshots.elapsed(), np.array(snapshots.layout.offsets)
 
 
-class Traffic:
-    """The training tracks' paths and pace."""
+def _usual_stay(stays: Floats) -> Floats:
+    """Among the peers that pass each place; NaN if none does."""
+    n_peers, n_absent = stays.shape[1], np.count_nonzero(stays == 0, axis=1)
+    ordered, rows = np.sort(stays), np.arange(len(stays))
+    place = np.minimum(n_absent + WAITING * (n_peers - 1 - n_absent), n_peers - 1)
+    below, above = (ordered[rows, rank(place).astype(int)] for rank in (np.floor, np.ceil))
+    return np.where(n_absent < n_peers, below + (above - below) * (place % 1), np.nan)
 
-    def __init__(self, layout: Layout, schema: Schema) -> None:
+
+class Traffic:
+    """The training tracks' paths and pace.
+
+    Two things differ when `Motion` chooses the peers. It smooths weaving away, so that is measured
+    here. Its peers may also cover only a part of the route, so a stop is judged by those that
+    pass its place.
+    """
+
+    def __init__(self, layout: Layout, schema: Schema, is_for_motion: bool) -> None:
+        self._is_for_motion = is_for_motion
         self._schema, snapshots = schema, schema.conform(layout)
         # Unnamed times with fractions are taken for seconds, as they cannot be frame numbers.
         self._is_in_seconds = layout.time_unit is None and bool((layout.times % 1).any())
         self._radius = STOP_RADIUS * snapshots.auto_sigma
-        self.floors = [MIN_OFFSET * snapshots.auto_sigma] * 3 + [
-            MIN_DURATION,
-            MIN_STOP,
-            MIN_WEAVING,
-        ]
+        self.floors = [MIN_OFFSET * snapshots.auto_sigma] * 3 + [MIN_DURATION, MIN_STOP]
+        self.floors += [MIN_WEAVING] * is_for_motion
         self._tracks = points, _, offsets = _tracks(snapshots)
         self._paths, self._durations = index_paths(points, offsets), snapshots.clock.durations
         self._stops, _ = longest_stops(*self._tracks, self._radius)
@@ -88,9 +100,8 @@ class Traffic:
         duration, durations = snapshots.clock.durations, self._durations[peers]
         stop, stop_row = longest_stops(points, times, offsets, self._radius)
         stays = time_near(points[stop_row], peers, *self._tracks, 2 * self._radius)
-        usual_stop = np.minimum(
-            np.quantile(stays, WAITING, axis=1), np.median(self._stops[peers], axis=1)
-        )
+        usual_stay = _usual_stay(stays) if self._is_for_motion else np.quantile(stays, WAITING, 1)
+        usual_stop = np.fmin(usual_stay, np.median(self._stops[peers], axis=1))
         path, outline, weaving = self._lengths(snapshots.layout)
         deviations = Deviations(
             lane=np.sort(gaps.mean)[:, :n_best].mean(axis=1),

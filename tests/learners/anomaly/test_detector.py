@@ -20,15 +20,17 @@ def detector():
     return AnomalyDetector().fit(TRAINING)
 
 
-@pytest.mark.parametrize(("n", "rate"), [(19, 0.05), (39, 0.2)])
-def test_the_rate_holds_even_on_small_training_sets(n, rate):
+# Each measurement that is scaled on so few tracks costs some alarms, and Motion has one more.
+@pytest.mark.parametrize(
+    ("kernel", "n", "rate", "least"),
+    [(stck.STCK(), 19, 0.05, 0.7), (None, 19, 0.05, 0.6), (None, 39, 0.2, 0.7)],
+)
+def test_the_rate_holds_even_on_small_training_sets(kernel, n, rate, least):
     tracks, rng = stck.Trajectories.from_arrays(walks([8] * 600)), np.random.default_rng(0)
     draws = (rng.permutation(600) for _ in range(60))
-    alarms = [
-        AnomalyDetector(false_alarm_rate=rate).fit(tracks[order[:n]]).predict(tracks[order[n:]]) < 0
-        for order in draws
-    ]
-    assert 0.7 * rate < np.mean(alarms) < 1.3 * rate
+    model = AnomalyDetector(kernel, false_alarm_rate=rate)
+    alarms = [model.fit(tracks[order[:n]]).predict(tracks[order[n:]]) < 0 for order in draws]
+    assert least * rate < np.mean(alarms) < 1.3 * rate
 
 
 @pytest.mark.parametrize(
@@ -47,16 +49,17 @@ def test_spoiled_tracks_get_the_right_reason(detector, change, reason, words):
 
 
 def test_a_wait_is_abnormal_only_where_others_do_not_wait():
-    def waiting(tracks, row):
-        times = [track.times + 30 * (np.arange(len(track.times)) > row) for track in tracks]
-        arrays = [np.array(track.positions) for track in tracks]
-        for array in arrays:
+    def waiting(tracks, distance):
+        arrays, times = [np.array(track.positions) for track in tracks], []
+        for array, track in zip(arrays, tracks, strict=True):
+            row = np.argmax(np.linalg.norm(array - array[0], axis=1) > distance)
             array[row + 1] = array[row]
+            times.append(track.times + 30 * (np.arange(len(array)) > row))
         return stck.Trajectories.from_arrays(arrays, times)
 
-    model = AnomalyDetector().fit(waiting(TRAINING, 2))
-    assert (model.explain(waiting(NEW, 2))["reason"] == "pace").mean() < 0.1
-    assert (model.explain(waiting(NEW, 30))["reason"] == "pace").mean() > 0.9
+    model = AnomalyDetector().fit(waiting(TRAINING, 5))
+    assert (model.explain(waiting(NEW, 5))["reason"] == "pace").mean() < 0.1
+    assert (model.explain(waiting(NEW, 50))["reason"] == "pace").mean() > 0.9
 
 
 def test_it_says_where_and_when_and_what_is_nearest(detector):
@@ -129,12 +132,12 @@ def test_other_categories_are_not_mistaken_for_a_training_track():
 
 def test_plays_are_ranked_by_their_two_nearest_neighbours():
     plays, _ = stck.datasets.make_linear(90, random_state=0)
-    D = stck.distances(plays, plays[:60])
+    D = stck.distances(plays, plays[:60], stck.Motion())
     np.fill_diagonal(D, np.inf)
     routes = np.sort(D)[:, :2].mean(axis=1)
     scores = AnomalyDetector().fit(plays[:60]).score_samples(plays[60:])
     assert np.corrcoef(scores, routes[60:])[0, 1] == pytest.approx(-1)
-    K = stck.gram(plays, plays[:60])
+    K = stck.gram(plays, plays[:60], stck.Motion())
     assert_close(AnomalyDetector("precomputed").fit(K[:60]).score_samples(K[60:]), scores, 1e-6)
 
 
