@@ -14,8 +14,12 @@ N_RUNS = 3
 WELL_LINKED = 0.04
 # In larger sets that share falls, since a large group has less border for its size.
 USUAL_SIZE = 2000
-# A stray's every link is this many times as long as the longest of the one that it leads to.
+# Groups lie far apart if their mean squared distance is this many times that within a usual one.
+FAR_APART = 2.0
+# A link this many times as long as its target's longest counts for nothing.
 STRAY = 1.5
+# A stray keeps fewer than one link in this many.
+FEW_LINKS = 5
 
 
 def renumbered(labels: Ints) -> Ints:
@@ -33,7 +37,8 @@ def link(neighbours: Neighbours) -> Any:
     from scipy.sparse import csr_array
 
     n, count = neighbours.indices.shape
-    fading = np.exp(1 - np.square(_stretches(neighbours))).clip(1e-6, 1)
+    stretches = _stretches(neighbours)
+    fading = np.where(stretches > STRAY, 1e-6, np.exp(1 - np.square(stretches)).clip(max=1))
     weights, rows = (1 - np.arange(count) / count) * fading, np.arange(n).repeat(count)
     graph = csr_array((weights.ravel(), (rows, neighbours.indices.ravel())), (n, n))
     return graph + graph.T
@@ -53,10 +58,16 @@ def communities(graph: Any, resolution: float) -> Ints:
     return renumbered(np.array([[run[node] for run in runs] for node in range(n)]))
 
 
-def join_linked(graph: Any, labels: Ints, fewest: int) -> Ints:
-    """Join the best-linked pair, for as long as it is well linked. That mends a cut corridor."""
+def join_linked(graph: Any, labels: Ints, fewest: int, squares: Floats | None = None) -> Ints:
+    """Join the best-linked pair, for as long as it is well linked. That mends a cut corridor.
+
+    Where routes shade into each other, that would join them all. Given the mean `squares` of the
+    distances between the groups' members, those that lie far apart stay apart.
+    """
     from scipy.sparse import csr_array
 
+    sizes = np.bincount(labels)
+    farthest = np.inf if squares is None else FAR_APART * np.median(squares.diagonal()[labels])
     enough = WELL_LINKED * min(1, USUAL_SIZE / len(labels)) ** (1 / 3)
     members = csr_array((np.ones(len(labels)), (np.arange(len(labels)), labels)))
     between = (members.T @ graph @ members).tocoo()
@@ -75,6 +86,10 @@ def join_linked(graph: Any, labels: Ints, fewest: int) -> Ints:
         _, a, b = best = heapq.heappop(heap)
         if b not in cuts[a] or best != entry(a, b):  # an earlier join has changed it
             continue
+        if squares is not None:
+            in_a, in_b = (sizes * (owners == side) for side in (a, b))
+            if in_a @ squares @ in_b > farthest * in_a.sum() * in_b.sum():
+                continue
         for other, cut in cuts[b].items():
             del cuts[other][b]
             if other != a:
@@ -87,8 +102,10 @@ def join_linked(graph: Any, labels: Ints, fewest: int) -> Ints:
 
 
 def with_strays_apart(neighbours: Neighbours, labels: Ints) -> Ints:
-    """Trajectories that are far from everything belong to no group, so they share a new one."""
-    return renumbered(np.where(_stretches(neighbours).min(axis=1) > STRAY, -1, labels))
+    """Those that are far from all but a few others belong to no group, so they share a new one."""
+    is_link = _stretches(neighbours) <= STRAY
+    fewest = max(is_link.shape[1] // FEW_LINKS, 1)
+    return renumbered(np.where(is_link.sum(axis=1) < fewest, -1, labels))
 
 
 def join_nearest(squares: Floats, sizes: Ints, k: int) -> Ints:

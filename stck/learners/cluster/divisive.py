@@ -10,10 +10,19 @@ from stck.engine.scheduling import Progress
 from stck.errors import StckError, is_auto, require_count, require_positive
 from stck.learners.base import MAX_MATRIX_SIDE, Metric
 from stck.learners.cluster.base import MatrixClusterer, too_few_shapes
-from stck.learners.cluster.splitting import Division, Features, Space, Squares, auto_max_mse, divide
+from stck.learners.cluster.splitting import (
+    ERROR_SHARE,
+    Division,
+    Features,
+    Space,
+    Squares,
+    auto_max_mse,
+    divide,
+)
 from stck.learners.embedding import Embedding
 from stck.learners.training import Data, Tracks
 from stck.measures.base import Measure
+from stck.measures.kernels.motion import Motion
 from stck.measures.matrices import require_true_kernel
 from stck.trajectories import Trajectories, TrajectoriesLike
 
@@ -134,7 +143,9 @@ class DivisiveClustering(MatrixClusterer):
                 f"max_mse is below the {self.embedding_.residuals_.mean():.2g} that the embedding "
                 "of these trajectories leaves out; raise max_mse, or max_samples."
             )
-        self.max_mse_ = limit if limit or k else auto_max_mse(space)
+        # Under Motion, the ways of travel alone make about half of the whole error.
+        share = ERROR_SHARE / (2 if isinstance(self.kernel_, Motion) else 1)
+        self.max_mse_ = limit if limit or k else auto_max_mse(space, share)
         labels, errors, medoids = divide(space, self.max_mse_, k or len(space))
         if k and not limit and len(errors) < k:
             raise too_few_shapes(f"make {k} clusters", len(space), len(errors))

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from stck.arrays import Ints, offsets_of, spread
+from stck.arrays import Floats, Ints, offsets_of, spread
 from stck.engine.scheduling import Neighbours, Progress
 from stck.errors import is_auto, require_count
 from stck.learners.base import MAX_MATRIX_SIDE, Metric, taken
@@ -197,15 +197,17 @@ class GraphClustering(MatrixClusterer):
         graph, resolution = link(neighbours), 1.0
         while (labels := communities(graph, resolution)).max() + 1 < (k or 1):
             resolution *= 2
-        labels = join_linked(graph, labels, k or 1)
+        labels = join_linked(graph, labels, k or 1, None if k else self._squares(data, labels))
         if (apart := with_strays_apart(neighbours, labels)).max() >= labels.max():
             labels = apart  # and not if that would take groups away
         if k is None:
             return _finer(self._set.own_distances(data), labels) if n <= FEW else labels
-        return labels if labels.max() < k else self._join(data, labels, k)
+        if labels.max() < k:
+            return labels
+        return join_nearest(self._squares(data, labels), np.bincount(labels), k)[labels]
 
-    def _join(self, data: Data, labels: Ints, k: int) -> Ints:
-        """Down to `k` clusters. Groups may have no link, so a few members of each are compared."""
+    def _squares(self, data: Data, labels: Ints) -> Floats:
+        """The mean squared distance between each two groups, from a few members of each."""
         sizes = np.bincount(labels)
         each = min(max(MAX_WITNESSES // len(sizes), 1), MAX_WITNESSES_EACH)
         witnesses = np.concatenate([spread(members, each) for members in _members(labels)])
@@ -213,7 +215,7 @@ class GraphClustering(MatrixClusterer):
         counts = np.minimum(sizes, each)
         for axis in (0, 1):
             squares = np.add.reduceat(squares, offsets_of(counts)[:-1], axis)
-        return join_nearest(squares / np.outer(counts, counts), sizes, k)[labels]
+        return squares / np.outer(counts, counts)
 
 
 def _members(labels: Ints) -> list[Ints]:

@@ -164,13 +164,13 @@ class Features:
         return int(members[self._centred(members)[1].argmin()])
 
 
-def auto_max_mse(space: Space) -> float:
+def auto_max_mse(space: Space, share: float = ERROR_SHARE) -> float:
     """Clusters need not be tighter than a typical track's sqrt(N) nearest neighbours are."""
     size = max(round(np.sqrt(len(space))), 1) - 1
     local = np.concatenate(
         [np.partition(rows, size)[:, size].copy() for rows in space.some_squares()]
     )
-    return float(max(ERROR_SHARE * space.error() / len(space), local.mean() / 2))
+    return float(max(share * space.error() / len(space), local.mean() / 2))
 
 
 def _split(space: Space, members: Ints) -> list[tuple[Ints, float]]:

@@ -10,7 +10,7 @@ PLAYS = PLAYS.resample(6)
 
 
 def test_it_finds_the_clusters_and_their_medoids():
-    model, D = HDBSCAN(min_cluster_size=16).fit(PLAYS), stck.distances(PLAYS)
+    model, D = HDBSCAN(min_cluster_size=16).fit(PLAYS), stck.distances(PLAYS, metric=stck.Motion())
     assert adjusted_rand_score(TRUTH, model.labels_) == 1
     for label, medoid in enumerate(model.medoid_indices_):
         (members,) = np.nonzero(model.labels_ == label)
@@ -23,7 +23,8 @@ def test_predict_is_the_nearest_label_within_its_core_distance():
     assert model.min_cluster_size_ == 5
     assert (model.predict(PLAYS) == model.labels_).all()
     near, far = PLAYS[3].positions + 1e-4, PLAYS[3].positions + 0.3
-    assert model.predict([near, far]).tolist() == [model.labels_[3], -1]
+    new = stck.Trajectories.from_arrays([near, far], [PLAYS[3].times] * 2)
+    assert model.predict(new).tolist() == [model.labels_[3], -1]
     assert model.labels_[3] >= 0
 
 

@@ -131,3 +131,17 @@ def test_screening_chooses_what_all_starts_would(monkeypatch):
     screened = stck.KMedoids(metric="precomputed").fit(matrix)
     assert (screened.labels_ == thorough.labels_).all()
     assert max(screened.scores_.values()) == max(thorough.scores_.values())
+
+
+def test_weak_structure_is_reported_for_a_given_k_too():
+    points = np.random.default_rng(0).random((60, 12))
+    matrix = pairwise_distances(points)
+    with pytest.warns(StckWarning, match=r"weak: k = 3 has a silhouette of 0\.\d+\.$"):
+        model = KMedoids(3, "precomputed").fit(matrix)
+    assert model.silhouette_ == pytest.approx(silhouette_score(points, model.labels_))
+
+
+def test_a_score_that_still_rises_at_the_last_k_is_reported():
+    points = np.eye(40).repeat(3, axis=0) + np.random.default_rng(0).normal(0, 0.001, (120, 40))
+    with pytest.warns(StckWarning, match="still rising at k = 30"):
+        KMedoids(metric="precomputed").fit(pairwise_distances(points))
