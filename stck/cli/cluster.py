@@ -26,6 +26,7 @@ from stck.trajectories.exporting import start_and_end
 from stck.viz.findings import clusters_of
 
 METHODS = {
+    "graph": stck.GraphClustering,
     "kmedoids": stck.KMedoids,
     "hdbscan": stck.HDBSCAN,
     "divisive": stck.DivisiveClustering,
@@ -41,7 +42,7 @@ def cluster(
     save: Path | None = None,
     save_training: bool = False,
     saved: Annotated[Path | None, Parameter(name="--model")] = None,
-    method: Literal["kmedoids", "hdbscan", "divisive", "mixture"] | None = None,
+    method: Literal["graph", "kmedoids", "hdbscan", "divisive", "mixture"] | None = None,
     criterion: Literal["silhouette", "hartigan", "consistency"] | None = None,
     solver: Literal["fasterpam", "sklearn-extra"] | None = None,
     min_cluster_size: int | None = None,
@@ -58,7 +59,7 @@ def cluster(
     files
         Files, folders or patterns of trajectories.
     n_clusters
-        The number of clusters. By default kmedoids and divisive choose it.
+        The number of clusters. By default graph, kmedoids and divisive choose it.
     output
         A .csv, .parquet, .geojson or .gpkg file. Without it, CSV goes to standard output.
     report
@@ -70,8 +71,9 @@ def cluster(
     saved
         A saved model, whose clusters the trajectories are put in.
     method
-        kmedoids by default. hdbscan finds the number of clusters itself, and labels noise -1.
-        divisive splits by kernel PCA. mixture fits bags of positions and directions.
+        By default graph for single objects, which finds communities of nearest neighbours, and
+        kmedoids for plays. hdbscan labels noise -1. divisive splits by kernel PCA. mixture fits
+        bags of positions and directions.
     criterion
         kmedoids: how to choose the number of clusters; silhouette by default.
     solver
@@ -81,7 +83,8 @@ def cluster(
     max_mse
         divisive: stop at this mean squared error.
     max_samples
-        Past this many trajectories, 5000 by default, kmedoids takes a sample and divisive embeds.
+        Past this many trajectories, 5000 by default, graph and kmedoids take a sample, and divisive
+        embeds.
     """
     if not files:
         raise StckError("Name a file of trajectories.")
@@ -100,10 +103,14 @@ def cluster(
             stck.load(saved), saved, Clusterer, running, method=method, **options, **kernel.given()
         )
     else:
-        model = _build(method or "kmedoids", kernel, options | running.keywords())
+        method = method or ("kmedoids" if criterion or solver else None)
+        options |= running.keywords()
+        model = _build(method or "graph", kernel, reading, options)
     with open_result(output) as result:
         trajectories = reading.read(*files)
         result.check(trajectories)
+        if saved is None and method is None and not trajectories.layout.is_single:
+            model = _build("kmedoids", kernel, reading, options)  # plays have no gaps between them
         _, labels, medoids = clusters_of(model if saved else model.fit(trajectories), trajectories)
         is_medoid = np.zeros(len(labels), bool)
         if labels is model.labels_:
@@ -120,9 +127,12 @@ def cluster(
     write_report(report, model, trajectories)
 
 
-def _build(method: str, kernel: KernelOptions, options: dict[str, Any]) -> Any:
+def _build(
+    method: str, kernel: KernelOptions, reading: ReadingOptions, options: dict[str, Any]
+) -> Any:
+    measure = kernel.build(reading)
     if method != "mixture":
-        options["kernel" if method == "divisive" else "metric"] = kernel.build()
-    elif kernel.given():
+        options = options | {"kernel" if method == "divisive" else "metric": measure}
+    elif measure is not None:
         raise StckError("The kernel's options do not apply to --method mixture.")
     return build(METHODS[method], f"--method {method}", **options)

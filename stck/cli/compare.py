@@ -45,7 +45,7 @@ def compare(
         How many shuffles the p-values rest on.
     """
     check_outputs([file, other], output, report, suffixes=TABLES)
-    count, measure = number_or_auto("-k", n_clusters, int), kernel.build()
+    count, measure = number_or_auto("-k", n_clusters, int), kernel.build(reading)
     stems = (file.stem, other.stem) if file.stem != other.stem else ("the first", "the second")
     with open_result(output) as result:
         a, b = reading.read(file), reading.read(other)

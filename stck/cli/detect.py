@@ -71,7 +71,7 @@ def detect(
             if (name == "alpha") != (rule == "mse"):
                 raise StckError(f"{flag(name)} does not apply to --rule {rule}.")
         given |= given_only(max_samples=max_samples) | running.keywords()
-        detector = stck.AnomalyDetector(kernel.build(), rule, **given)
+        detector = stck.AnomalyDetector(kernel.build(reading), rule, **given)
     with open_result(output) as result:
         usual = detector._training.members if is_saved else reading.read(training)
         new = usual if file is None else reading.read(file)

@@ -43,7 +43,7 @@ def gram(
     """
     check_outputs([file, other], output, suffixes=(".npy", *TABLES))
     compute: Callable[..., np.ndarray] = stck.distances if distances else stck.gram
-    measure = kernel.build()
+    measure = kernel.build(reading)
     options = {"dtype": dtype, **running.keywords()}
     X = reading.read(file)
     Y = X if other is None else reading.read(other)

@@ -11,7 +11,7 @@ from cyclopts import Parameter
 from docstring_parser import Style, parse
 
 import stck
-from stck.cli.options import build, flag, given_only, number_or_auto
+from stck.cli.options import ReadingOptions, build, flag, given_only, number_or_auto
 from stck.learners.base import default_measure
 from stck.measures.base import Measure
 from stck.measures.registry import MEASURES
@@ -62,14 +62,14 @@ class _PartOptions:
     def given(self) -> dict[str, Any]:
         return given_only(**vars(self))
 
-    def build(self) -> Measure | None:
+    def build(self, reading: ReadingOptions) -> Measure | None:
         """None leaves the choice to the command's own default."""
-        options = dict(vars(self))
-        if not self.given():
+        options = vars(self) | {"features": reading.features and ",".join(reading.features)}
+        if not (chosen := given_only(**options)):
             return None
         # Without --kernel, an option of the default measure chooses it, and any other one STCK.
         usual = type(default_measure())
-        implied = usual if self.given().keys() & signature(usual).parameters else stck.STCK
+        implied = usual if chosen.keys() & signature(usual).parameters else stck.STCK
         kind = MEASURES[options.pop("kernel") or implied.name]
         for name, read in READERS.items():
             options[name] = None if options[name] is None else read(flag(name), options[name])
@@ -134,7 +134,7 @@ def _own_options() -> tuple[dict[str, Any], dict[str, Reader]]:
     options = {
         name: _option(annotation, summaries[name])
         for name, annotation in annotations.items()
-        if name not in _PartOptions.__annotations__
+        if name not in _PartOptions.__annotations__ | ReadingOptions.__annotations__
     }
     choice = Parameter(
         help="How two trajectories are compared; motion by default, and stck for gram."

@@ -95,7 +95,7 @@ class ReadingOptions:
     time_format: str | None = None
     "A strptime format, a unit such as ms, or excel for a spreadsheet's serial dates."
     features: Several = None
-    "The columns of numbers to keep that change along a track, such as speed."
+    "Columns that change along a track, for motion to compare, such as speed; speed=2 sets a width."
     columns: Several = None
     "A name for each column of a file that has no header, such as t,id,x,y."
     skip_rows: Several = None
@@ -128,6 +128,8 @@ class ReadingOptions:
         cuts = {n.removeprefix("split_"): options.pop(n) for n in list(options) if "split_" in n}
         is_cleaned, max_speed = options.pop("clean"), options.pop("max_speed", None)
         options |= {name: items(texts) for name, texts in options.items() if type(texts) is list}
+        if self.features:
+            options["features"] = [text.rpartition("=")[0] or text for text in options["features"]]
         options["skip_rows"] = row_numbers(self.skip_rows)
         tracks = _read(files, options)
         if is_cleaned or max_speed is not None:

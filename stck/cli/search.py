@@ -44,7 +44,7 @@ def search(
     """
     check_outputs([file, other], output)
     require_count("-n", n_neighbors)
-    model = stck.NearestNeighbors(kernel.build(), **running.keywords())
+    model = stck.NearestNeighbors(kernel.build(reading), **running.keywords())
     with open_result(output) as result:
         own = reading.read(file)
         queries = np.arange(len(own)) if like is None else _find(like, own, file)

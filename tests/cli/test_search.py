@@ -22,7 +22,7 @@ def test_search_lists_the_nearest(run, options, queries, first):
     status, out, _ = run(f"search plays.csv -n 3 {options}")
     table, rows = (
         pd.read_csv(io.StringIO(out), dtype={"trajectory": str}),
-        stck.distances(PLAYS)[queries],
+        stck.distances(PLAYS, metric=stck.Motion())[queries],
     )
     assert (status, list(table)) == (0, ["query", "rank", "trajectory", "distance"])
     assert (

@@ -4,13 +4,14 @@ import io
 
 import pandas as pd
 import pytest
+from sklearn.metrics import adjusted_rand_score
 
 import stck
 from benchmarks import scenes
 from stck.cli import main
 from tests.samples import assert_close
 
-TRAFFIC, _ = stck.datasets.make_traffic(120, random_state=0)
+TRAFFIC, ROUTES = stck.datasets.make_traffic(120, random_state=0)
 
 
 @pytest.fixture
@@ -34,12 +35,33 @@ def run(tmp_path, monkeypatch, capsys):
         ("zones --n-zones 9 --zones border --speed-shape", stck.ZoneKernel(9, "border", True)),
         ("dtw --band 3", stck.DTW(band=3)),
         ("dtw --spatial centroid --sigma 9", stck.DTW(stck.spatial.Centroid(9))),
+        ("motion --no-directed --tempo 2", stck.Motion(directed=False, tempo=2)),
+        ("motion --origin start --mirror y", stck.Motion(origin="start", mirror="y")),
         ("hausdorff", stck.Hausdorff()),
     ],
 )
 def test_each_kernel_takes_its_options(run, options, measure):
     table, _ = run(f"gram usual.parquet --distances --kernel {options}")
     assert_close(table, stck.distances(TRAFFIC, metric=measure))
+
+
+def test_cluster_finds_the_routes_by_their_graph(run):
+    table, err = run("cluster usual.parquet --save routes.stck")
+    assert "120 trajectories in 12 clusters" in err
+    assert adjusted_rand_score(ROUTES, table["cluster"]) == 1
+    assert isinstance(stck.load("routes.stck"), stck.GraphClustering)
+    run("cluster usual.parquet --criterion consistency --save routes.stck")
+    assert isinstance(stck.load("routes.stck"), stck.KMedoids)
+
+
+@pytest.mark.parametrize(("text", "features"), [("load", ["load"]), ("load=2", {"load": 2})])
+def test_features_reach_the_kernel(run, capsys, text, features):
+    TRAFFIC[:9].to_frame().assign(load=lambda table: table.index / 50).to_parquet("in.parquet")
+    table, _ = run(f"gram in.parquet --features {text}")
+    tracks = stck.read("in.parquet", features="load")
+    assert_close(table, stck.gram(tracks, kernel=stck.Motion(features=features)))
+    assert main(["gram", "in.parquet", "--features", text, "--kernel", "gak"]) == 2
+    assert "--features does not apply to --kernel gak" in capsys.readouterr().err
 
 
 def test_detect_writes_verdicts_and_counts_the_alarms(run):
