@@ -19,14 +19,32 @@ def test_the_command_recovers_the_vehicle_routes(real_data, tmp_path):
     assert main(["cluster", str(file), "-k", "15", "-o", str(output)]) == 0
     labels = pd.read_csv(output)
     truth = pd.read_parquet(file).groupby("trajectory")["label"].first()[labels["trajectory"]]
-    assert normalized_mutual_info_score(truth, labels["cluster"]) >= 0.88
+    assert normalized_mutual_info_score(truth, labels["cluster"]) >= 0.93
 
 
-def test_a_pipeline_tells_passes_from_rushes(real_data):
+@pytest.mark.parametrize(("kernel", "least"), [(stck.STCK(), 0.9), (stck.Motion(), 0.93)])
+def test_a_pipeline_tells_passes_from_rushes(real_data, kernel, least):
     plays = stck.read(real_data / "nfl_snaps.parquet")
-    pipeline = make_pipeline(stck.STCK(), SVC(C=100, kernel="precomputed"))
+    pipeline = make_pipeline(kernel, SVC(C=100, kernel="precomputed"))
     scores = cross_val_score(pipeline, plays, plays.metadata["label"], cv=5, scoring="roc_auc")
-    assert scores.mean() >= 0.9
+    assert scores.mean() >= least
+
+
+def test_players_routes_cluster_by_shape_and_not_by_side(real_data):
+    table = pd.read_parquet(real_data / "nfl_snaps.parquet")
+    players = table[(table["group"] == "offense") & (table["label"] == "pass")][:60_000]
+    runs = stck.Trajectories.from_frame(
+        players[["trajectory", "object", "t", "x", "y"]], id=["trajectory", "object"]
+    )
+    model = stck.GraphClustering(metric=stck.Motion(origin="start", mirror="y")).fit(runs)
+    moves = np.array([run.positions[-1] - run.positions[0] for run in runs])
+    facts = pd.DataFrame(
+        {"ahead": moves[:, 0], "across": abs(moves[:, 1]), "side": moves[:, 1] > 0}
+    )
+    explained = facts.groupby(model.labels_).transform("mean").var() / facts.var()
+    assert explained["ahead"] > 0.8
+    assert explained["across"] > 0.5
+    assert explained["side"] < 0.05
 
 
 def test_real_plays_match_the_oracle(real_data):

@@ -54,7 +54,7 @@ class Comparison:
     Examples
     --------
     >>> import stck
-    >>> plays, moves = stck.datasets.make_linear(n=40, random_state=0)
+    >>> plays, moves = stck.datasets.make_linear(n=120, random_state=0)
     >>> stck.compare(plays[moves < 2], plays[moves >= 2], names=("wide", "narrow")).verdict()
     'wide and narrow differ by more than chance explains (p = 0.001).'
     """
@@ -145,7 +145,7 @@ def compare(
     Examples
     --------
     >>> import stck
-    >>> plays, moves = stck.datasets.make_linear(n=40, random_state=0)
+    >>> plays, moves = stck.datasets.make_linear(n=120, random_state=0)
     >>> stck.compare(plays[moves < 2], plays[moves >= 2]).p_value
     0.001
     """

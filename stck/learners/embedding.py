@@ -70,7 +70,7 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, Transformer, Runner):
     >>> plays, _ = stck.datasets.make_linear(n=100, random_state=0)
     >>> embedding = stck.Embedding(n_components=32)
     >>> features = embedding.fit_transform(plays)
-    >>> errors = abs(features @ features.T - stck.gram(plays))
+    >>> errors = abs(features @ features.T - stck.gram(plays, kernel=embedding.kernel_))
     >>> bool(errors.max() <= embedding.residuals_.max() + 1e-9)
     True
     """

@@ -21,6 +21,8 @@ def cases(lengths):
         "stck-tol": (stck.STCK(tol=0.3), plays),
         "stck-3d": (stck.STCK(), teams),
         "stck-20d": (stck.STCK(), samples.walks(lengths, 20)),
+        "motion": (stck.Motion(), tracks),
+        "motion-plays": (stck.Motion(directed=False), plays),
         "gak": (stck.GAK(), tracks),
         "gak-far-apart": (stck.GAK(0.3, log=True), tracks),
         "gak-very-far-apart": (stck.GAK(0.001, log=True), tracks),

@@ -36,7 +36,9 @@ def _small_tiles(monkeypatch):
     monkeypatch.setattr(remote, "SIDE", tiles.Side(7, 999))
 
 
-@pytest.mark.parametrize("metric", [None, stck.STCK(tol=0.01), stck.GAK(), stck.DTW()])
+@pytest.mark.parametrize(
+    "metric", [None, stck.Motion(tempo=True), stck.STCK(tol=0.01), stck.GAK(), stck.DTW()]
+)
 def test_the_cluster_gives_the_plain_matrix(client, metric):
     for other in (None, TRACKS[:9]):
         plain, remotely = (

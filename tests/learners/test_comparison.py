@@ -18,7 +18,8 @@ def squared_mmd(gram, first):
 def test_the_statistic_and_the_p_value_are_those_of_all_splits():
     plays = PLAYS[[0, 1, 4, 8, 2, 3, 5, 6, 9]]
     found = stck.compare(plays[:4], plays[4:], n_clusters=2, n_permutations=20_000)
-    statistics = [squared_mmd(stck.gram(plays), split) for split in combinations(range(9), 4)]
+    K = stck.gram(plays, kernel=stck.Motion())
+    statistics = [squared_mmd(K, split) for split in combinations(range(9), 4)]
     assert_close(found.statistic, statistics[0])
     assert found.p_value == pytest.approx(np.mean(np.array(statistics) >= statistics[0]), abs=0.01)
 

@@ -20,7 +20,7 @@ def by_sorting(matrix, count):
     return np.take_along_axis(matrix, order, 1), order
 
 
-@pytest.mark.parametrize("metric", [None, stck.DTW(), stck.Hausdorff()])
+@pytest.mark.parametrize("metric", [stck.Motion(), stck.STCK(), stck.DTW(), stck.Hausdorff()])
 def test_the_nearest_are_those_of_the_whole_matrix(metric, monkeypatch):
     matrix = stck.distances(TRACKS, metric=metric)
     for loop in (sums.Convolution, bundles.Alignment):
@@ -47,6 +47,6 @@ def test_the_graph_and_too_many_neighbours():
     model = NearestNeighbors(n_neighbors=2).fit(TRACKS[:4])
     graph = model.kneighbors_graph(mode="distance").toarray()
     assert np.count_nonzero(graph) == 8
-    assert_close(graph[graph > 0], stck.distances(TRACKS[:4])[graph > 0])
+    assert_close(graph[graph > 0], stck.distances(TRACKS[:4], metric=stck.Motion())[graph > 0])
     with pytest.raises(stck.StckError, match="4 neighbours among only 3"):
         model.kneighbors(n_neighbors=4)

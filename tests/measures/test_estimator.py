@@ -66,7 +66,8 @@ def test_grid_search_reaches_the_spatial_width():
 
 
 def test_nested_parameters_reach_default_parts():
-    model = stck.KMedoids().set_params(metric__temporal__sigma=0.1)
+    assert stck.KMedoids().set_params(metric__directed=False).metric.directed is False
+    model = stck.KMedoids(metric=STCK()).set_params(metric__temporal__sigma=0.1)
     assert model.metric.temporal.sigma == 0.1
     assert STCK().temporal is None
 

@@ -152,7 +152,7 @@ def test_explain_finds_the_group_and_the_moment_that_are_shared(kernel):
     kernel = kernel.fit(pack([a, a + 3]))
     table = kernel.explain(pair[0], pair[1])
     assert table["share"].sum() == pytest.approx(1)
-    assert table.attrs["similarity"] == stck.gram(pair, kernel=kernel)[0, 1]
+    assert table.attrs["similarity"] == pytest.approx(stck.gram(pair, kernel=kernel)[0, 1], 1e-14)
     assert table["share"][(table["group"] == "ball") & (table["moment"] > 0.4)].sum() > 0.95
 
 

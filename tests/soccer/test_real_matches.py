@@ -1,7 +1,8 @@
+import numpy as np
 import pandas as pd
 import pytest
 
-from stck import StckWarning, soccer
+from stck import KMedoids, StckWarning, concat, soccer
 
 RULES = (soccer.possessions, soccer.game_initiations, soccer.scoring_opportunities)
 # Bayern's keeper, left back and right back.
@@ -14,9 +15,20 @@ def counts(match):
     ]
 
 
-def test_the_broadcast_match():
+@pytest.fixture(scope="module")
+def match():
     with pytest.warns(StckWarning, match="no ball state"):
-        match = soccer.load(*soccer.sample_files())
+        return soccer.load(*soccer.sample_files())
+
+
+def test_a_medoid_lasts_about_as_long_as_its_cluster(match):
+    plays = concat([soccer.possessions(match, side) for side in ("home", "away")])
+    model = KMedoids(4).fit(plays)
+    usual = pd.Series(plays.durations).groupby(model.labels_).median()
+    assert np.exp(abs(np.log(plays.durations[model.medoid_indices_] / usual)).mean()) < 1.25
+
+
+def test_the_broadcast_match(match):
     assert counts(match) == [200, 168, 34, 22, 50, 23]
     plays = soccer.possessions(match, "Bayern").to_frame()
     places = plays.groupby(["object", "period"], observed=True)[["x", "y"]].mean()

@@ -62,9 +62,7 @@ def test_a_click_plays_the_medoid_and_then_a_member(open_report):
     card.locator("input").fill("500")
     assert ball_at(card) == pytest.approx([0, 25], abs=0.1)
     assert card.locator(".caption").inner_text() == "Showing: period 2, 45:18"
-    assert re.search(
-        r"sigma_min\s+ball: [\d.]+, team: [\d.]+ \(auto\)", page.locator(".settings").inner_text()
-    )
+    assert re.search(r"Motion.*tempo\s+1 \(auto\)", page.locator(".settings").inner_text(), re.S)
 
 
 def test_a_comparison_gives_the_verdict_and_the_shares(open_report):

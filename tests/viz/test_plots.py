@@ -55,7 +55,13 @@ def test_labels_stay_text_and_one_dimension_runs_along_time():
 
 @pytest.mark.parametrize(
     "model",
-    [stck.KMedoids(3), stck.HDBSCAN(), stck.DivisiveClustering(), stck.MultinomialMixture(3)],
+    [
+        stck.KMedoids(3),
+        stck.GraphClustering(),
+        stck.HDBSCAN(min_cluster_size=3),
+        stck.DivisiveClustering(),
+        stck.MultinomialMixture(3),
+    ],
 )
 def test_clusters_show_the_medoids_and_the_lengths(model):
     ax = plot.clusters(model.fit(TRAFFIC))

@@ -104,8 +104,11 @@ class Stream:
         temporal = self.kernel.temporal_
         arguments = (*self._clock, temporal.describe, self._workers)
         n_nodes = temporal.n_nodes(HEADROOM)
-        is_smooth = n_nodes is not None and n_nodes <= MAX_NODES
-        self._table = NodeWeights(*arguments, n_nodes) if is_smooth else KeptTerms(*arguments)
+        self._table = (
+            KeptTerms(*arguments)
+            if n_nodes is None or n_nodes > MAX_NODES
+            else NodeWeights(*arguments, n_nodes)
+        )
         self._fields.frames.clear()
         self._first, self._elapsed = None, np.empty(0)
 
