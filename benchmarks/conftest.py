@@ -18,6 +18,7 @@ class Line(NamedTuple):
     ratio: float | None
     at_least: float | None = None
     at_most: float | None = None
+    needs_avx512: bool = False  # with narrower vectors, the line only reports
 
     @property
     def holds(self):
@@ -62,15 +63,15 @@ def compare(benchmark, record):
         benchmark.pedantic(ours, setup=time_theirs, rounds=ROUNDS)
         our_best, their_best = benchmark.stats.stats.min, min(their_times)
         ratio = our_best / their_best if "at_most" in target else their_best / our_best
-        record(work, baseline, f"{our_best:.3f} s / {their_best:.3f} s", ratio, **target)
+        figures = f"{our_best:.3f} s / {their_best:.3f} s"
+        record(work, baseline, figures, ratio, needs_avx512="at_least" in target, **target)
         return results
 
     return run
 
 
 def pytest_sessionfinish(session):
-    # The targets are set for AVX-512; with narrower vectors the table only reports.
-    if register_lanes() == 8 and not all(line.holds for line in LINES):
+    if not all(line.holds for line in LINES if register_lanes() == 8 or not line.needs_avx512):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 

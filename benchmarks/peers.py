@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 from numba import njit, prange
+from scipy.ndimage import gaussian_filter1d
 
 SIGMA, SIGMA_MIN, SHRINKAGE, TEMPORAL_SIGMA = 15.0, 10.0, 0.1, 0.5
 
@@ -64,6 +65,44 @@ def _plain_loop(similarity):
         return K
 
     return sums
+
+
+def pieces(track):
+    """The middles and the steps of 16 pieces that are even along the path."""
+    along = np.append(0, np.hypot(*np.diff(track, axis=0).T).cumsum())
+    corners = np.column_stack([np.interp(np.linspace(0, along[-1], 17), along, x) for x in track.T])
+    return (corners[1:] + corners[:-1]) / 2, np.diff(corners, axis=0)
+
+
+@njit(parallel=True, fastmath=True)
+def _motion_sums(places, headings, temporal):
+    K = np.empty((len(places), len(places)))
+    for k in prange(len(places)):
+        p = len(places) - 1 - np.int64(k) // 2 if k % 2 else np.int64(k) // 2
+        for q in range(p + 1):
+            total = 0.0
+            for i in range(16):
+                for j in range(16):
+                    gap = turn = 0.0
+                    for axis in range(2):
+                        gap += (places[p, i, axis] - places[q, j, axis]) ** 2
+                        turn += (headings[p, i, axis] - headings[q, j, axis]) ** 2
+                    place = 0.25 + 1 / math.sqrt(math.sqrt(1 + 4096 * gap))
+                    total += temporal[i, j] * place * math.exp(-2 * turn)
+            K[p, q] = K[q, p] = total
+    return K
+
+
+def motion(tracks):
+    """For tracks that turn clearly at every point, so that stck finds no jitter to leave out."""
+    places, steps = map(np.array, zip(*map(pieces, tracks), strict=True))
+    sigma = np.sqrt(places.reshape(-1, 2).var(axis=0).sum()) / 2
+    steps = gaussian_filter1d(steps, 1, axis=1, mode="nearest")
+    lengths = np.linalg.norm(steps, axis=-1, keepdims=True)
+    headings = steps / np.hypot(lengths, 0.2 * np.median(lengths.mean(axis=1)))
+    clock = np.linspace(0, 1, 16)
+    K = _motion_sums(places / sigma, headings, np.exp(-(((clock[:, None] - clock) / 0.7) ** 2) / 2))
+    return K / np.sqrt(np.outer(K.diagonal(), K.diagonal()))
 
 
 def _keops_sums(formula, f, offsets):

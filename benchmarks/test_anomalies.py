@@ -17,6 +17,7 @@ N_DRAWS = 10
 SCENES = ("vmt", "traffic")
 KERNELS = [
     None,
+    stck.STCK(),
     stck.GAK(),
     stck.ZoneKernel(),
     stck.ZoneKernel(speed_shape=True),
@@ -61,7 +62,7 @@ def hold_out_routes(record, detector, seeds, targets):
     by_scene = np.array(
         [np.mean([shares(*draw) for draw in draws(s, seeds)], axis=0) for s in SCENES]
     )
-    work = f"{detector.kernel or stck.STCK()!r}, {detector.rule}, {len(seeds)} draws"
+    work = f"{detector.kernel or stck.Motion()!r}, {detector.rule}, {len(seeds)} draws"
     for what, column, target in zip(("kept", "caught"), by_scene.T, targets, strict=True):
         pairs = zip(SCENES, column, strict=True)
         figures = ", ".join(f"{scenes.scene(name)[1]} {share:.3f}" for name, share in pairs)

@@ -12,7 +12,7 @@ from benchmarks.workloads import plays, ragged_tracks, walks
 
 
 def embedded(data, n_components):
-    features = stck.Embedding(n_components=n_components).fit_transform(data)
+    features = stck.Embedding(stck.STCK(), n_components).fit_transform(data)
     return features @ features.T
 
 
@@ -39,6 +39,7 @@ def test_speed_against_error(record, kind):
             f"{seconds:.2f} s / {exact_seconds:.1f} s",
             exact_seconds / seconds,
             at_least=50 if name == "tol=0.001" and "plays" in kind else None,
+            needs_avx512=True,
         )
 
 
@@ -67,7 +68,7 @@ def test_a_stream(record, n_references, target):
     ours, theirs = min(appends), min(seconds for _, seconds in runs)
     work = f"Stream.append at frames 201 to 250, {n_references:,} {source} plays"
     figures = f"{1000 * ours:.2f} ms / {1000 * theirs:.0f} ms"
-    record(work, "recomputing the row", figures, theirs / ours, at_least=target)
+    record(work, "recomputing the row", figures, theirs / ours, at_least=target, needs_avx512=True)
 
 
 def test_two_dask_workers_keep_up_with_two_threads(compare):

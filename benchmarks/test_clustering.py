@@ -15,14 +15,16 @@ from benchmarks.workloads import ragged_tracks
 pytestmark = pytest.mark.filterwarnings("ignore::stck.errors.StckWarning")
 
 
-@pytest.mark.parametrize("model", [stck.KMedoids(15), stck.KMedoids(), stck.HDBSCAN()], ids=repr)
+@pytest.mark.parametrize(
+    "model", [stck.GraphClustering(), stck.KMedoids(15), stck.KMedoids(), stck.HDBSCAN()], ids=repr
+)
 def test_fitting(compare, model):
     tracks, source = ragged_tracks(1500)
     labels, matrix = compare(
         f"{model!r}, 1,500 {source} tracks",
         lambda: model.fit_predict(tracks),
         "distances alone",
-        lambda: stck.distances(tracks),
+        lambda: stck.distances(tracks, metric=stck.Motion()),
         at_most=None,
     )
     assert (clone(model).set_params(metric="precomputed").fit_predict(matrix) == labels).all()
@@ -37,7 +39,7 @@ def test_the_command(compare, tmp_path):
         f"stck cluster -k 15, 1,500 {source} tracks",
         lambda: subprocess.run(command, check=True),
         "the same in Python",
-        lambda: stck.KMedoids(15).fit_predict(stck.read(file)),
+        lambda: stck.GraphClustering(15).fit_predict(stck.read(file)),
         at_most=None,
     )
     assert (pd.read_csv(output)["cluster"] == labels).all()

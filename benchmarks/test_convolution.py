@@ -43,6 +43,22 @@ def test_ragged_tracks(compare, name):
     race(compare, f"500 {source} tracks", tracks, name, "plain loop", 3)
 
 
+def test_motion(compare):
+    random = np.random.default_rng(0)
+    turns = random.uniform(0.05, 0.5, (3000, 20)) * random.choice([-1, 1], (3000, 20))
+    steps = np.exp(1j * (random.uniform(0, 7, (3000, 1)) + turns.cumsum(axis=1)))
+    paths = steps.cumsum(axis=1)
+    tracks = list(random.uniform(0, 60, (3000, 1, 2)) + np.stack([paths.real, paths.imag], -1))
+    results = compare(
+        "Motion, 3,000 x 16 pieces",
+        lambda: stck.gram(tracks, kernel=stck.Motion()),
+        "plain loop",
+        lambda: peers.motion(tracks),
+        at_least=8,
+    )
+    np.testing.assert_allclose(*results, rtol=0, atol=1e-10)
+
+
 @pytest.mark.parametrize("name", KERNELS)
 def test_single_precision(compare, record, name):
     tracks, kernel = walks([256] * 200, *KERNELS[name][1]), stck.STCK(KERNELS[name][0])
