@@ -49,3 +49,8 @@ def first_of_the_largest(values: Floats) -> int:
 def spread(indices: Ints, most: int) -> Ints:
     """At most that many of the indices, evenly spaced, with the first and the last."""
     return indices[np.linspace(0, len(indices) - 1, min(most, len(indices))).round().astype(int)]
+
+
+def corners(points: Floats, offsets: Ints) -> list[Floats]:
+    """The lowest and the highest coordinates in each run of points."""
+    return [end.reduceat(points, offsets[:-1]) for end in (np.minimum, np.maximum)]

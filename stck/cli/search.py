@@ -52,7 +52,7 @@ def search(
         if not (count := min(n_neighbors, len(searched) - (other is None))):
             raise StckError(f"{file} has no other trajectory; name a file to search with --in.")
         result.check(searched)
-        model.fit(searched)
+        model._keep(searched)
         if other is not None or like is None:
             distances, found = model.kneighbors(None if other is None else own[queries], count)
         else:

@@ -86,7 +86,7 @@ def count_distinct(matrix: np.ndarray, enough: int) -> int:
 
 
 def nearest_in(matrix: np.ndarray, count: int, skips_itself: bool = False) -> Neighbours:
-    nearest = Nearest((len(matrix), matrix.shape[1]), count, skips_itself)
+    nearest = Nearest((len(matrix), matrix.shape[1]), skips_itself, count)
     for rows in row_blocks(*matrix.shape):
         nearest.write(rows, slice(0, None), matrix[rows])
     return nearest.result()

@@ -3,13 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from stck.arrays import Floats, Ints
-from stck.engine.scheduling import Neighbours
+from stck.engine.scheduling import Nearest, Neighbours, Within
 from stck.engine.simd import announcing_compilation
 from stck.errors import NO_TRAINING_SET, StckError
 from stck.learners.matrix import (
@@ -21,7 +22,8 @@ from stck.learners.matrix import (
     row_blocks,
 )
 from stck.measures.base import Measure, fitted
-from stck.measures.computing import Execution, compute_matrix, compute_nearest, in_parts
+from stck.measures.computing import Execution, compute_matrix, in_parts
+from stck.measures.indexing import Index, Select, build_index, search
 from stck.memory import require_memory
 from stck.trajectories import Trajectories, as_trajectories
 from stck.trajectories.geography import flat_map_for, in_metres
@@ -92,6 +94,17 @@ class TrainingSet(ABC):
     def _nearest(self, part: Any, count: int) -> Neighbours:
         return nearest_in(self._distances(part), count)
 
+    def indexed(self) -> Self:
+        """Ready for many searches."""
+        return self
+
+    def within(self, data: Any, radius: float, is_own: bool) -> tuple[np.ndarray, np.ndarray]:
+        """The distances and indices of the members near new input, or near each other one."""
+        found = Within(data.shape, is_own, radius)
+        for rows in row_blocks(*data.shape):
+            found.write(rows, slice(0, None), self._distances(data[rows]))
+        return found.result()
+
     def distance_blocks(self, data: Any) -> Iterator[np.ndarray]:
         """A few rows at a time, the distances from new input to the members."""
         n_members = self.size if self.indices is None else len(self.indices)
@@ -109,6 +122,7 @@ class Tracks(TrainingSet):
     members: Any = None  # the trajectories at `indices`
     digest: bytes | None = None  # of the whole set, once a file has left out a part of it
     skips_jumps: bool = False
+    index: Index | None = None  # of the members
 
     @property
     def whole(self) -> Trajectories | None:
@@ -130,7 +144,7 @@ class Tracks(TrainingSet):
             places = pd.Index(self.indices).get_indexer(pd.Index(indices))
         if (places < 0).any():
             raise StckError(f"The model {NO_TRAINING_SET}")
-        return replace(self, indices=indices, members=self.members[places])
+        return replace(self, indices=indices, members=self.members[places], index=None)
 
     def is_training_set(self, data: Trajectories) -> bool:
         if data is self.whole or len(data) != self.size:
@@ -166,15 +180,29 @@ class Tracks(TrainingSet):
         )
 
     def own_neighbours(self, data: Trajectories, count: int) -> Neighbours:
-        return compute_nearest(self.measure, self.compared(data), None, count, self.execution)
+        return self._search(None, data, partial(Nearest, count=count))
+
+    def indexed(self) -> Self:
+        members = self.compared(self.members)
+        with announcing_compilation(self.execution.progress is not False):
+            return replace(self, index=build_index(self.measure, members, self.execution))
+
+    def within(
+        self, data: Trajectories, radius: float, is_own: bool
+    ) -> tuple[np.ndarray, np.ndarray]:
+        return self._search(None if is_own else data, self.members, partial(Within, radius=radius))
 
     def _distances(self, part: Trajectories) -> np.ndarray:
         rows, columns = self.compared(part), self.compared(self.members)
         return compute_matrix(self.measure, rows, columns, self.execution, as_distance=True)
 
     def _nearest(self, part: Trajectories, count: int) -> Neighbours:
-        rows, columns = self.compared(part), self.compared(self.members)
-        return compute_nearest(self.measure, rows, columns, count, self.execution)
+        return self._search(part, self.members, partial(Nearest, count=count))
+
+    def _search(self, queries: Trajectories | None, members: Trajectories, select: Select) -> Any:
+        rows = None if queries is None else self.compared(queries)
+        index = self.index if members is self.members else None
+        return search(self.measure, rows, self.compared(members), select, self.execution, index)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -146,6 +146,15 @@ class Measure(Estimator, ABC):
         """Whether a wild fix has no effect on the values, once it is fitted."""
         return self.schema_.sampling == "distance"
 
+    @property
+    def _packs_apart(self) -> bool:
+        """Whether any two sets pack into convolutions with the same terms, once it is fitted."""
+        return False
+
+    def _keys(self, snapshots: Snapshots) -> list[Floats]:
+        """Arrays with a row for each trajectory, whose distances are lower bounds of this one."""
+        return []
+
     def _fit_schema(self, layout: Layout) -> tuple[Schema, Snapshots]:
         return fit_schema(layout, self.sampling)
 

@@ -15,12 +15,11 @@ from sklearn.base import clone
 
 from stck.engine.backends import is_single_precision, open_backend
 from stck.engine.scheduling import (
-    Nearest,
-    Neighbours,
     Out,
     Progress,
     Remembered,
     RemoteSource,
+    Selection,
     Side,
     Source,
     Workers,
@@ -155,12 +154,7 @@ def compute_matrix(
     return sink.result()
 
 
-def compute_nearest(
-    kernel: Measure, X: Any, Y: Any, count: int, execution: Execution
-) -> Neighbours:
-    """Each of X's nearest in Y; or if that is None, its nearest others in X."""
-    sets = as_sets(X, Y)
-    sink = Nearest((len(sets[0]), len(sets[-1])), count, skips_itself=Y is None)
-    with open_source(kernel, sets, True, execution) as source:
+def scan(kernel: Measure, X: Any, Y: Any, sink: Selection, execution: Execution) -> None:
+    """Offer the distance from each of X to each of Y; or if that is None, to each of X."""
+    with open_source(kernel, as_sets(X, Y), True, execution) as source:
         walk(source, sink, execution.progress)
-    return sink.result()

@@ -1,7 +1,7 @@
 """From raw values to what was asked for: normalised kernel values, or distances."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -108,6 +108,12 @@ class KernelValues:
             return block
         own = 2.0 if self.normalize else np.add.outer(self.own[rows], self.own[columns])
         return _as_distances(block, own)
+
+    def across(self, other: Self, rows: Ints, columns: Ints, block: Floats) -> Floats:
+        """Normalised distances, from the sums of each of `rows` with its `columns` of another."""
+        norms = self._sums[rows, None] * other._sums[columns]
+        block /= np.sqrt(norms, out=norms)
+        return _as_distances(block.clip(-1, 1, out=block), 2.0)
 
     def of_another(self, name: str, length: int, sums: Floats, with_itself: float) -> Floats:
         """The row of a trajectory that is not packed, from its sums with those that are."""

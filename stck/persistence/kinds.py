@@ -29,6 +29,7 @@ from stck.learners.search.neighbours import NearestNeighbors
 from stck.learners.training import DistanceMatrix, GramMatrix, Tracks
 from stck.measures import spatial, temporal
 from stck.measures.base import Estimator
+from stck.measures.indexing import Index
 from stck.measures.kernels.motion.groups import PieceKernel
 from stck.measures.kernels.zones.partition import Partition
 from stck.measures.registry import MEASURES
@@ -50,7 +51,7 @@ ESTIMATORS = (
 )  # fmt: skip
 RECORDS = (
     Trajectories, Layout, Labels, Units, Schema, Partition, Vocabulary, Division, Scale,
-    Tracks, DistanceMatrix, GramMatrix, Comparison,
+    Tracks, DistanceMatrix, GramMatrix, Index, Comparison,
 )  # fmt: skip
 KINDS: dict[str, Any] = {
     kind.__name__: kind for kind in (*KERNEL_PARTS, *ESTIMATORS, *RECORDS, Conformal, ClusterError)

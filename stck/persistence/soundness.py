@@ -4,6 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from stck.engine.scheduling import LEAF
+from stck.learners.training import Tracks
+from stck.measures.indexing import Index
 from stck.measures.kernels.zones.partition import Partition
 from stck.trajectories.layout import Labels, Layout
 
@@ -37,4 +40,15 @@ def is_sound(value: Any) -> bool:
             and (leads_on & (value.children < len(cuts))).all()
             and np.isin(value.cut_axes, range(dims)).all()
         )
+    if isinstance(value, Index):
+        order, (n_leaves, width, size) = value.order, value.leaves.shape
+        n_members = np.count_nonzero(order >= 0)
+        return bool(
+            (value.leaves.dtype, size, order.dtype) == (np.float32, LEAF, np.int64)
+            and order.shape == (n_leaves * LEAF,)
+            and np.array_equal(np.sort(order[:n_members]), np.arange(n_members))
+            and _are_offsets(value.edges, len(value.edges) - 1, width)
+        )
+    if isinstance(value, Tracks) and value.index is not None:
+        return bool(np.count_nonzero(value.index.order >= 0) == len(value.members))
     return True

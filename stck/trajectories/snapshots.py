@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stck.arrays import Floats, Ints, Mask, offsets_of
+from stck.arrays import Floats, Ints, Mask, offsets_of, ranges
 from stck.errors import StckWarning, require_positive
 from stck.trajectories.layout import NO_UNITS, Labels, Layout, join
 from stck.trajectories.times import Clock
@@ -80,6 +80,12 @@ class Snapshots:
     def bare(self) -> "Snapshots":
         """A copy without what has been cached, to send elsewhere."""
         return Snapshots(self.layout, self.clock, self.origin)
+
+    def take(self, indices: Ints) -> "Snapshots":
+        offsets, (times, *by_track) = self.layout.offsets, self.clock
+        times = times[ranges(offsets[indices], offsets[indices + 1] - offsets[indices])]
+        parts: Any = (part[indices] for part in by_track)
+        return Snapshots(self.layout.take(indices), Clock(times, *parts), self.origin)
 
     def followed_by(self, other: "Snapshots") -> "Snapshots":
         # Scaled times can be joined even if one part has dates and the other frame numbers.

@@ -37,7 +37,9 @@ def total_of(values: Floats, start: int, stop: int) -> float:
     return total
 
 
-def all_pairs_job(spatial: Formula, temporal: Formula, real: type) -> Function:
+def all_pairs_job(spatial: Formula, temporal: Formula, real: type, is_across: bool) -> Function:
+    """With `is_across`, the data is a pair: the rows, and the columns, which were packed apart."""
+    sides = inline((lambda data: data) if is_across else (lambda data: (data, data)))
     lanes = loop_lanes(real)
     similarity = product(spatial, temporal)
     place, places = viewer(spatial.width, 1, real), viewer(spatial.width, lanes, real)
@@ -47,7 +49,8 @@ def all_pairs_job(spatial: Formula, temporal: Formula, real: type) -> Function:
 
     @inline
     def add_sums(data: Any, job: Ints, out: Floats, cursor: Ints) -> None:
-        fields, weights, time_fields, offsets, boxes = data
+        (row_fields, row_weights, row_times, _, boxes), columns = sides(data)
+        fields, weights, time_fields, offsets, _ = columns
         row, row_start, row_stop, first_column, stop_column, position = job
         start, stop = offsets[first_column], offsets[stop_column]
         sums = np.zeros((1, 1, stop - start + lanes), real)
@@ -55,15 +58,15 @@ def all_pairs_job(spatial: Formula, temporal: Formula, real: type) -> Function:
         for group in range(len(fields)):
             for j in range(start, stop, lanes):
                 s = times(time_fields, 0, j)
-                first_row, stop_row = near_rows(time_fields, row_start, row_stop, s)
+                first_row, stop_row = near_rows(row_times, row_start, row_stop, s)
                 b = places(fields, group, j)
                 weight, is_near = near_lanes(boxes, group, row, b, numbers(weights, group, j)[0])
                 if not is_near:
                     continue
                 in_group = zero_like(weight)
                 for i in range(first_row, stop_row):
-                    a, t = place(fields, group, i), time(time_fields, 0, i)
-                    in_group += number(weights, group, i)[0] * similarity(a, b, t, s)
+                    a, t = place(row_fields, group, i), time(row_times, 0, i)
+                    in_group += number(row_weights, group, i)[0] * similarity(a, b, t, s)
                 numbers(sums, 0, j - start)[0] += weight * in_group
         stream = sums[0, 0]
         for column in range(first_column, stop_column):

@@ -4,9 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
+from numba import types
 
 from stck.arrays import Floats, Ints, offsets_of, owners, ranges
 from stck.engine.convolution.all_pairs import all_pairs_job, boxed_type
@@ -28,7 +29,13 @@ BAND_PIECE_PAIRS = 2**27
 def _loop(spatial: Formula, temporal: Formula, is_banded: bool, real: type) -> Loop:
     if is_banded:
         return Loop(banded_job(spatial, temporal), BANDED)
-    return Loop(all_pairs_job(spatial, temporal, real), boxed_type(real))
+    return Loop(all_pairs_job(spatial, temporal, real, False), boxed_type(real))
+
+
+@cache
+def _loop_across(spatial: Formula, temporal: Formula) -> Loop:
+    job = all_pairs_job(spatial, temporal, np.float64, True)
+    return Loop(job, types.UniTuple(boxed_type(np.float64), 2))
 
 
 class Pieces(NamedTuple):
@@ -93,7 +100,7 @@ class Convolution(SumOverPairs):
         super().__init__(offsets)
         self.piece_size = PIECE if budget is None else -(-BAND_PIECE_PAIRS // budget.passes)
         self._budget = budget
-        self._tasks = []
+        self._tasks, self._formulas = [], [(term.formula, temporal) for term in terms]
         for term in terms:
             own = precision_of(term, temporal, time_fields, real if budget is None else np.float64)
             parts = term.fields, term.weights, time_fields
@@ -102,6 +109,19 @@ class Convolution(SumOverPairs):
             formula = replace(term.formula, needs_double=False)
             loop = _loop(formula, temporal, budget is not None, own)
             self._tasks.append((loop, (*arrays, offsets, *extras)))
+
+    def across(self, other: Self, rows: Ints, first: Ints, stop: Ints, workers: Workers) -> Floats:
+        """The sums of each of `rows` with a short run of another's trajectories, run after run.
+
+        Both must have the same terms, in float64 and with no budget.
+        """
+        start, end, places = self._offsets[rows], self._offsets[rows + 1], offsets_of(stop - first)
+        jobs = np.column_stack([rows, start, end, first, stop, places[:-1]])
+        costs = (end - start) * (other._offsets[stop] - other._offsets[first])
+        terms = zip(self._formulas, self._tasks, other._tasks, strict=True)
+        tasks = [(_loop_across(*formulas), (a, b)) for formulas, (_, a), (_, b) in terms]
+        workers.run(tasks, jobs, costs, sums := np.zeros(places[-1]))
+        return sums
 
     def _piece_sums(self, pieces: Pieces, width: int, workers: Workers) -> Floats:
         offsets, budget = self._offsets, self._budget

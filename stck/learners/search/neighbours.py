@@ -1,5 +1,7 @@
 """The exact nearest trajectories, without a matrix."""
 
+from dataclasses import replace
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -9,11 +11,18 @@ from stck.arrays import Floats, Ints
 from stck.engine.scheduling import Progress
 from stck.errors import StckError, require_choice, require_count
 from stck.learners.base import Learner, Metric
+from stck.measures.computing import Execution
 from stck.trajectories import TrajectoriesLike
+
+# A scan of fewer takes milliseconds.
+MIN_INDEXED = 10_000
 
 
 class NearestNeighbors(Learner):
     """Finds the trajectories most like a query. Memory is linear in their number.
+
+    The results are exact. A set of 10,000 or more gets an index at `fit`, which passes over the
+    trajectories that cannot be near, and is saved with the model.
 
     Parameters
     ----------
@@ -82,6 +91,12 @@ class NearestNeighbors(Learner):
         self
             The fitted estimator.
         """
+        if self._keep(X).n_samples_fit_ >= MIN_INDEXED:
+            self._training = replace(self._set.indexed(), execution=Execution())
+        return self
+
+    def _keep(self, X: TrajectoriesLike) -> Self:
+        """Fit with no index, which would not pay for one search."""
         require_count("n_neighbors", self.n_neighbors)
         self._learn(data := self._read(X))
         self._data = data
@@ -127,6 +142,41 @@ class NearestNeighbors(Learner):
         else:
             found = self._set.own_neighbours(self._data, count)
         return (found.distances, found.indices) if return_distance else found.indices
+
+    def radius_neighbors(
+        self,
+        X: TrajectoriesLike | None = None,
+        radius: float = 0.0,
+        return_distance: bool = True,
+        sort_results: bool = True,
+    ) -> tuple[np.ndarray, np.ndarray] | np.ndarray:
+        """Find all the trajectories within a distance of each query, such as its near-duplicates.
+
+        Parameters
+        ----------
+        X : trajectory-like or ndarray, default=None
+            The queries; if precomputed, their distances to the fitted set. With None, each member
+            of that set is a query, and is not its own neighbour.
+        radius : float, default=0.0
+            The greatest distance, which counts as within. The default finds copies.
+        return_distance : bool, default=True
+            Whether to return the distances too.
+        sort_results : bool, default=True
+            Taken as in scikit-learn. The results are sorted either way.
+
+        Returns
+        -------
+        distances : ndarray of shape (n_queries,)
+            For each query, an array of distances from the nearest up. Only with `return_distance`.
+        indices : ndarray of shape (n_queries,)
+            For each query, an array of their places in the fitted set.
+        """
+        check_is_fitted(self)
+        if isinstance(radius, bool) or not isinstance(radius, Real) or not float(radius) >= 0:
+            raise StckError(f"radius must be a distance of at least 0, not {radius!r}.")
+        data = self._data if X is None else self._training.read(X)
+        distances, indices = self._set.within(data, float(radius), X is None)
+        return (distances, indices) if return_distance else indices
 
     def kneighbors_graph(
         self,

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from stck.arrays import Floats
+from stck.arrays import Floats, corners
 from stck.engine.alignment import BEST_PATH
 from stck.engine.scheduling import Values
 from stck.engine.simd import Formula, Function, Term, decay, inline, pack, part_of, where, zero_like
@@ -135,6 +135,15 @@ class DTW(Distance):
             )
         self.spatial_ = clone(self.spatial).fit(snapshots)
         self.spatial_.check_training_set(snapshots)
+
+    def _keys(self, snapshots: Snapshots) -> list[Floats]:
+        """An alignment pairs the starts and the ends, and matches each extreme to some point."""
+        if self.spatial_ is not None:
+            return []
+        require_single_objects(self, snapshots)
+        points, offsets = snapshots.centred(), snapshots.layout.offsets
+        ends = np.hstack([points[offsets[:-1]], points[offsets[1:] - 1]])
+        return [ends, *corners(points, offsets)]
 
     def _pack(self, snapshots: Snapshots, request: Request) -> Values:
         layout = snapshots.layout

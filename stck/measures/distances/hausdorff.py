@@ -1,6 +1,8 @@
 """The Hausdorff distance between the sets of all positions."""
 
-from stck.arrays import Floats
+import numpy as np
+
+from stck.arrays import Floats, corners
 from stck.engine.alignment import Farthest
 from stck.engine.scheduling import Tile, Values
 from stck.measures.base import Request, require_coordinates
@@ -45,6 +47,13 @@ class Hausdorff(Distance):
 
     def _fit(self, snapshots: Snapshots) -> None:
         require_coordinates(self, snapshots)
+
+    def _keys(self, snapshots: Snapshots) -> list[Floats]:
+        """No side of two bounding boxes can differ by more."""
+        layout, points = snapshots.layout, require_coordinates(self, snapshots)
+        points = on_sphere(points) if layout.crs == GLOBE else points
+        boxes = np.hstack(corners(points - snapshots.origin, layout.row_offsets[layout.offsets]))
+        return list(boxes.T[..., None])
 
     def _pack(self, snapshots: Snapshots, request: Request) -> Values:
         request.backend.require_cpu("Hausdorff")

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 
-from stck.arrays import Floats
+from stck.arrays import Floats, Ints
 from stck.engine.scheduling import Tile
 from stck.engine.simd import Term, pack
 from stck.errors import StckError, is_auto, listing, require_choice, require_positive
@@ -44,6 +44,10 @@ class _TempoValues(KernelValues):
     def finish(self, tile: Tile, block: Floats) -> Floats:
         gaps = np.subtract.outer(self.tempos[tile.rows], self.tempos[tile.columns])
         return super().finish(tile, block * np.exp(-0.5 * gaps * gaps))
+
+    def across(self, other: Self, rows: Ints, columns: Ints, block: Floats) -> Floats:
+        gaps = self.tempos[rows, None] - other.tempos[columns]
+        return super().across(other, rows, columns, block * np.exp(-0.5 * gaps * gaps))
 
 
 class Motion(ConvolutionKernel):
@@ -137,6 +141,10 @@ class Motion(ConvolutionKernel):
     @property
     def _skips_jumps(self) -> bool:
         return self._pieces.is_route
+
+    @property
+    def _packs_apart(self) -> bool:
+        return self._pieces.is_route and len(self.schema_.groups) == 1
 
     def _fit_schema(self, layout: Layout) -> tuple[Schema, Snapshots]:
         if self.origin is not None:
