@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 import stck
 from stck import NearestNeighbors
+from stck.engine.scheduling import workers
 from stck.learners.search import neighbours
 from stck.measures.indexing import members, searching
 from tests.samples import assert_close, walks
@@ -68,6 +69,7 @@ def test_it_passes_over_most_tracks_and_is_saved(metric, monkeypatch, tmp_path):
 
     monkeypatch.setattr(searching, "_search_batch", spy)
     monkeypatch.setattr(members, "MAX_COLUMNS", 50)
+    monkeypatch.setattr(workers, "WORTH_THREADS", 0)
     for query in TRAFFIC[:5]:
         assert_as_the_matrix(model, query, stck.distances(query, TRAFFIC[5:], model.metric_), 3)
     assert np.mean(shares) < 0.3

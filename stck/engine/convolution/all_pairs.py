@@ -38,8 +38,8 @@ def total_of(values: Floats, start: int, stop: int) -> float:
 
 
 def all_pairs_job(spatial: Formula, temporal: Formula, real: type, is_across: bool) -> Function:
-    """With `is_across`, the data is a pair: the rows, and the columns, which were packed apart."""
-    sides = inline((lambda data: data) if is_across else (lambda data: (data, data)))
+    """With `is_across`, the rows' data is followed by the columns', which was packed apart."""
+    sides = inline((lambda d: (d[:5], d[5:])) if is_across else (lambda d: (d, d)))
     lanes = loop_lanes(real)
     similarity = product(spatial, temporal)
     place, places = viewer(spatial.width, 1, real), viewer(spatial.width, lanes, real)

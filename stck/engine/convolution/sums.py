@@ -35,7 +35,7 @@ def _loop(spatial: Formula, temporal: Formula, is_banded: bool, real: type) -> L
 @cache
 def _loop_across(spatial: Formula, temporal: Formula) -> Loop:
     job = all_pairs_job(spatial, temporal, np.float64, True)
-    return Loop(job, types.UniTuple(boxed_type(np.float64), 2))
+    return Loop(job, types.Tuple(boxed_type(np.float64).types * 2))
 
 
 class Pieces(NamedTuple):
@@ -119,7 +119,7 @@ class Convolution(SumOverPairs):
         jobs = np.column_stack([rows, start, end, first, stop, places[:-1]])
         costs = (end - start) * (other._offsets[stop] - other._offsets[first])
         terms = zip(self._formulas, self._tasks, other._tasks, strict=True)
-        tasks = [(_loop_across(*formulas), (a, b)) for formulas, (_, a), (_, b) in terms]
+        tasks = [(_loop_across(*formulas), a + b) for formulas, (_, a), (_, b) in terms]
         workers.run(tasks, jobs, costs, sums := np.zeros(places[-1]))
         return sums
 

@@ -27,7 +27,7 @@ Select = Callable[[tuple[int, int], bool], Selection]  # from the shape, and whe
 MIN_MEMBERS, MIN_QUERIES = 4000, 1000
 # A batch is a small share of the queries, so that they are alike. It stands for enough pairs to
 # hide the cost of Python, and for so few that its bounds take little memory.
-N_BATCHES, MAX_BATCH, MIN_PAIRS, MAX_PAIRS = 128, 256, 2**21, 2**26
+N_BATCHES, MAX_BATCH, MIN_PAIRS, MAX_PAIRS = 128, 128, 2**21, 2**26
 # Leaves are visited up to these shares of the squared limit in turn, since each round lowers it.
 ROUNDS = (0.25, 1.0)
 # A scan of a set against itself computes half the pairs. If the first batches of the index compute
