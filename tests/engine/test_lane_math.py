@@ -5,7 +5,7 @@ import pytest
 from numba import njit
 
 from stck.engine.simd.fields import viewer
-from stck.engine.simd.lane_math import decay, exponent_of, mantissa_of, rsqrt, scaled
+from stck.engine.simd.lane_math import decay, exponent_of, mantissa_of, rsqrt, rsqrt_sqrt, scaled
 
 
 def on_vectors(function, lanes, values, real=np.float64):
@@ -28,6 +28,7 @@ def test_decay_and_rsqrt_are_accurate(lanes):
     np.testing.assert_allclose(on_vectors(decay, lanes, exponents), 0.5**exponents, rtol=2e-14)
     values = np.geomspace(1e-3, 1e250, 16000)
     np.testing.assert_allclose(on_vectors(rsqrt, lanes, values), values**-0.5, rtol=2e-15)
+    np.testing.assert_allclose(on_vectors(rsqrt_sqrt, lanes, values), values**-0.25, rtol=4e-15)
     assert on_vectors(decay, lanes, [0, 901, 1e300, np.inf] * 4)[:4].tolist() == [
         1,
         *[2.0**-900] * 3,
@@ -41,6 +42,7 @@ def test_they_are_accurate_in_single_precision(lanes):
     assert_close(on_vectors(decay, lanes, exponents, np.float32), 0.5**exponents)
     values = np.geomspace(1e-3, 1e30, 16000, dtype=np.float32).astype(float)
     assert_close(on_vectors(rsqrt, lanes, values, np.float32), values**-0.5)
+    assert_close(on_vectors(rsqrt_sqrt, lanes, values, np.float32), values**-0.25)
     ends = on_vectors(decay, lanes, [0, 61, 1e30, np.inf] * 8, np.float32)
     assert ends[:4].tolist() == [1, *[2.0**-60] * 3]
 

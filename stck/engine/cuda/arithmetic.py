@@ -67,6 +67,13 @@ def _rsqrt_single(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
     return _instruction(builder, "rsqrt.approx.ftz.f32", value)
 
 
+def _of_the_root(rsqrt: Callable[..., ir.Value]) -> Callable[..., ir.Value]:
+    def emit(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
+        return builder.fmul(root := rsqrt(builder, value), rsqrt(builder, root))
+
+    return emit
+
+
 def _unary(emit: Callable[..., ir.Value], real: Any = types.float64) -> Any:
     @intrinsic
     def operation(typing: Any, value: Any) -> Any:
@@ -87,6 +94,7 @@ OPERATIONS: dict[type, dict[Any, Any]] = {
     np.float64: {
         lane_math.decay: _unary(_decay),
         lane_math.rsqrt: _unary(_rsqrt),
+        lane_math.rsqrt_sqrt: _unary(_of_the_root(_rsqrt)),
         lane_math.scaled: _scaled,
         lane_math.mantissa_of: _unary(lane_math.mantissa_by_bits),
         lane_math.exponent_of: _unary(lane_math.exponent_by_bits),
@@ -94,5 +102,6 @@ OPERATIONS: dict[type, dict[Any, Any]] = {
     np.float32: {
         lane_math.decay: _unary(_decay_single, types.float32),
         lane_math.rsqrt: _unary(_rsqrt_single, types.float32),
+        lane_math.rsqrt_sqrt: _unary(_of_the_root(_rsqrt_single), types.float32),
     },
 }

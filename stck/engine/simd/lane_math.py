@@ -1,8 +1,8 @@
 """Vector operations that depend on the processor. The inexact ones are within 2e-14, relatively.
 
 The C library's `exp` takes one number at a time, and hardware square roots and divisions are slow.
-Each function here has a portable form, and a shorter one for AVX-512. `decay` and `rsqrt` also take
-float32 lanes, and are then within 3e-7.
+Each function here has a portable form, and a shorter one for AVX-512. `decay` and the roots also
+take float32 lanes, and are then within 3e-7.
 """
 
 import math
@@ -65,6 +65,11 @@ def decay(exponent: Any) -> Any:
 def rsqrt(value: Any) -> Any:
     """1 / sqrt(value)."""
     return 1 / math.sqrt(value)
+
+
+def rsqrt_sqrt(value: Any) -> Any:
+    """1 / sqrt(sqrt(value))."""
+    return value**-0.25
 
 
 def scaled(value: Any, exponent: Any) -> Any:
@@ -158,9 +163,28 @@ def refine_rsqrt(
     )
 
 
+def _estimate_rsqrt(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
+    return call_llvm(builder, _avx512_name("rsqrt14", value), value, value, _all_lanes(value))
+
+
 def _rsqrt_avx512(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
-    estimate = call_llvm(builder, _avx512_name("rsqrt14", value), value, value, _all_lanes(value))
+    estimate = _estimate_rsqrt(builder, value)
     return refine_rsqrt(builder, value, estimate, _precision(value).root_degree + 1)
+
+
+def _rsqrt_sqrt_portable(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
+    return _rsqrt_portable(builder, call_llvm(builder, llvm_name("sqrt", value), value))
+
+
+def _rsqrt_sqrt_avx512(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
+    """Two estimates, and one correction by the series of (1 - error) ** -0.25."""
+    root = _estimate_rsqrt(builder, value)
+    estimate = builder.fmul(root, _estimate_rsqrt(builder, root))
+    square = builder.fmul(estimate, estimate)
+    product = builder.fmul(builder.fmul(value, square), square, flags=FLAGS)
+    error = builder.fsub(filled(value, 1.0), product, flags=FLAGS)
+    series = [1.0, 1 / 4, 5 / 32, 15 / 128][: _precision(value).root_degree + 1]
+    return builder.fmul(estimate, _polynomial(builder, error, series), flags=FLAGS)
 
 
 def _bits(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
@@ -241,3 +265,4 @@ on_lanes(scaled, 2, _best_of(scaled_by_bits, _scaled_avx512))
 on_lanes(mantissa_of, 1, _best_of(mantissa_by_bits, _mantissa_avx512))
 on_lanes(exponent_of, 1, _best_of(exponent_by_bits, _exponent_avx512))
 on_lanes(rsqrt, 1, _best_of(_rsqrt_portable, _rsqrt_avx512))
+on_lanes(rsqrt_sqrt, 1, _best_of(_rsqrt_sqrt_portable, _rsqrt_sqrt_avx512))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from stck.arrays import Floats
-from stck.engine.simd import Formula, inline, part_of, rsqrt
+from stck.engine.simd import Formula, inline, part_of, rsqrt_sqrt
 from stck.measures.spatial.elementary import squared_gap
 
 # Steps are averaged over about this share of the trajectory before they give a heading.
@@ -18,8 +18,7 @@ def _heavy_tail(a: Any, b: Any) -> Any:
 
     The constant lets headings count at any distance.
     """
-    root = rsqrt(1.0 + 4096.0 * squared_gap(a, b, 0))
-    return 0.25 + root * rsqrt(root), 0.0
+    return 0.25 + rsqrt_sqrt(1.0 + 4096.0 * squared_gap(a, b, 0)), 0.0
 
 
 def heavy_tail(dims: int) -> Formula:
