@@ -64,7 +64,9 @@ class _PartOptions:
 
     def build(self, reading: ReadingOptions) -> Measure | None:
         """None leaves the choice to the command's own default."""
-        options = vars(self) | {"features": reading.features and ",".join(reading.features)}
+        options: dict[str, Any] = vars(self) | {
+            "features": ",".join(reading.features or ()) or None
+        }
         if not (chosen := given_only(**options)):
             return None
         # Without --kernel, an option of the default measure chooses it, and any other one STCK.

@@ -44,7 +44,7 @@ def is_sound(value: Any) -> bool:
         order, (n_leaves, width, size) = value.order, value.leaves.shape
         n_members = np.count_nonzero(order >= 0)
         return bool(
-            (value.leaves.dtype, size, order.dtype) == (np.float32, LEAF, np.int64)
+            (value.leaves.dtype.name, size, order.dtype.name) == ("float32", LEAF, "int64")
             and order.shape == (n_leaves * LEAF,)
             and np.array_equal(np.sort(order[:n_members]), np.arange(n_members))
             and _are_offsets(value.edges, len(value.edges) - 1, width)

@@ -4,6 +4,7 @@ Run this to write the files of a new format's version. Those of earlier versions
 """
 
 from functools import cache
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -61,14 +62,18 @@ CASES = {
     "detector-sampled": (stck.AnomalyDetector(max_samples=20), "ships"),
     "embedding": (stck.Embedding(n_components=4), "plays"),
     "neighbours": (stck.NearestNeighbors(n_neighbors=2), "ships"),
+    "neighbours-indexed": (stck.NearestNeighbors(n_neighbors=2), "ships"),
 }
 
 
 def make():
     ships, plays = sets()["ships"], sets()["plays"]
+    models = {name: clone(model).fit(sets()[data]) for name, (model, data) in CASES.items()}
+    with patch("stck.learners.search.neighbours.MIN_INDEXED", 1):
+        models["neighbours-indexed"].fit(ships)
     return {
         "trajectories": ships,
-        **{name: clone(model).fit(sets()[data]) for name, (model, data) in CASES.items()},
+        **models,
         "comparison": stck.compare(plays[:6], plays[6:], n_clusters=2),
     }
 

@@ -96,7 +96,8 @@ def build_index(measure: Measure, members: Trajectories, execution: Execution) -
         Workers(execution.n_jobs),
         measure._conform(measure.schema_, members.layout),
     )
-    index = Index(*[np.empty(0, np.int64)] * 5)
+    nothing = np.empty(0, np.int64)
+    index = Index(nothing, nothing, nothing, landmarks=nothing, axes=np.empty(0))
     # A band makes whole pairs score 0, and warns of that each time that they are packed.
     is_plain = getattr(measure, "normalize", True) and getattr(measure, "band", None) is None
     if measure.positive_semidefinite and is_plain:
