@@ -12,7 +12,7 @@ from benchmarks.workloads import plays, ragged_tracks, walks
 
 
 def embedded(data, n_components):
-    features = stck.Embedding(stck.STCK(), n_components).fit_transform(data)
+    features = stck.Embedding(n_components=n_components).fit_transform(data)
     return features @ features.T
 
 

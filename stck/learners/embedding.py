@@ -12,9 +12,10 @@ from stck.arrays import Floats, Ints
 from stck.engine.backends import SINGLE, is_single_precision
 from stck.engine.scheduling import Progress, Source, Tile, is_cluster, progress_bar
 from stck.errors import require_count
-from stck.learners.base import Runner, default_measure, measure_for_learning
+from stck.learners.base import Runner, measure_for_learning
 from stck.measures.base import fitted
 from stck.measures.computing import Execution, compute_matrix, in_parts, open_source
+from stck.measures.kernels.stck import STCK
 from stck.measures.matrices import require_true_kernel
 from stck.measures.transformers import Kernel, Transformer
 from stck.measures.values import own_values
@@ -37,7 +38,7 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, Transformer, Runner):
     Parameters
     ----------
     kernel : Kernel, default=None
-        A positive semi-definite kernel. None means ``stck.Motion()``.
+        A positive semi-definite kernel. None means ``stck.STCK()``, as for `stck.gram`.
     n_components : int, default=256
         The number of features. Fewer are made if they leave nothing out.
     random_state : int or RandomState, default=0
@@ -70,7 +71,7 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, Transformer, Runner):
     >>> plays, _ = stck.datasets.make_linear(n=100, random_state=0)
     >>> embedding = stck.Embedding(n_components=32)
     >>> features = embedding.fit_transform(plays)
-    >>> errors = abs(features @ features.T - stck.gram(plays, kernel=embedding.kernel_))
+    >>> errors = abs(features @ features.T - stck.gram(plays))
     >>> bool(errors.max() <= embedding.residuals_.max() + 1e-9)
     True
     """
@@ -102,7 +103,7 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, Transformer, Runner):
         self.backend = backend
 
     def _defaults(self) -> dict[str, BaseEstimator]:
-        return {"kernel": default_measure()}
+        return {"kernel": STCK()}
 
     def fit(self, X: TrajectoriesLike, y: object = None) -> Self:
         """Choose the landmarks.
@@ -124,7 +125,8 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, Transformer, Runner):
 
     def _fit_transform(self, data: Trajectories) -> Floats:
         self.__dict__.pop("residuals_", None)
-        kernel = require_true_kernel("Embedding", measure_for_learning("kernel", self.kernel))
+        kernel = measure_for_learning("kernel", self._or_default("kernel"))
+        kernel = require_true_kernel("Embedding", kernel)
         random = check_random_state(self.random_state)
         count = min(require_count("n_components", self.n_components), len(data))
         what = f"{count:,} features for each of {len(data):,} trajectories"

@@ -87,5 +87,5 @@ def test_an_embedding_keeps_its_bound():
     tracks, _ = stck.datasets.make_traffic(300, random_state=0)
     embedding = stck.Embedding(backend=SINGLE).fit(tracks)
     features, residuals = embedding.transform(tracks), embedding.residuals_
-    errors = abs(features @ features.T - stck.gram(tracks, kernel=stck.Motion()))
+    errors = abs(features @ features.T - stck.gram(tracks))
     assert_close((errors - np.sqrt(np.outer(residuals, residuals))).clip(0), 0, 1e-9)

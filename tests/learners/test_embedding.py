@@ -34,7 +34,7 @@ def test_a_low_rank_gives_fewer_components_and_no_error():
     model = Embedding()
     features = model.fit_transform(TRACKS[:7] * 30)
     assert features.shape == (210, 7) == (210, len(model.get_feature_names_out()))
-    assert_close(features @ features.T, stck.gram(TRACKS[:7] * 30, kernel=stck.Motion()), 1e-9)
+    assert_close(features @ features.T, stck.gram(TRACKS[:7] * 30), 1e-9)
 
 
 def test_a_rare_shape_gets_a_landmark():
