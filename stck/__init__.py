@@ -13,6 +13,7 @@ from stck.learners.cluster import (
 )
 from stck.learners.comparison import Comparison, compare
 from stck.learners.embedding import Embedding
+from stck.learners.search.finding import find
 from stck.learners.search.neighbours import NearestNeighbors
 from stck.learners.stream import Stream
 from stck.measures import registry as _registry
@@ -44,6 +45,7 @@ __all__ = [
     "concat",
     "datasets",
     "distances",
+    "find",
     "gram",
     "load",
     "plot",

@@ -20,7 +20,7 @@ from stck.trajectories.times import SECOND, in_seconds
 MONDAY = np.datetime64("1970-01-05", "ns")
 
 
-def _read_span(name: str, value: Any, layout: Layout) -> float:
+def read_span(name: str, value: Any, layout: Layout) -> float:
     """Seconds where times are dates, and otherwise their own unit."""
     if isinstance(value, str) and pd.notna(number := pd.to_numeric(value, errors="coerce")):
         value = float(number)
@@ -109,10 +109,10 @@ def split(
     is_start = np.zeros(n + 1, bool)
     is_start[layout.offsets] = True
     if gap is not None:
-        is_start[1:-1] |= in_seconds(np.diff(times)) > _read_span("gap", gap, layout) * (1 + 1e-9)
+        is_start[1:-1] |= in_seconds(np.diff(times)) > read_span("gap", gap, layout) * (1 + 1e-9)
     if every is not None:
         is_start[1:-1] |= (
-            np.diff(_periods(times, _read_span("every", every, layout), timezone)) != 0
+            np.diff(_periods(times, read_span("every", every, layout), timezone)) != 0
         )
     if stop is not None or min_distance is not None:
         if not layout.is_single:
@@ -125,7 +125,7 @@ def split(
             if is_auto(radius)
             else require_positive("radius", radius)
         )
-        firsts, lasts = _stops(scene, _read_span("stop", stop, layout), size)
+        firsts, lasts = _stops(scene, read_span("stop", stop, layout), size)
         is_start[firsts + 1] = is_start[lasts + (lasts == firsts)] = True
         stop_numbers[ranges(firsts, lasts - firsts + 1)] = owners(lasts - firsts + 1)
 

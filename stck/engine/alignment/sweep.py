@@ -39,7 +39,7 @@ PAIRING = types.NamedTuple([FIELDS, *[types.int64[::1]] * 3, *[types.int64] * 4]
 
 
 @inline
-def _aligned(width: int, size: int) -> tuple[Floats, Any]:
+def aligned(width: int, size: int) -> tuple[Floats, Any]:
     """Room for fields, and the first place in it from which no load straddles two cache lines."""
     room = np.empty((1, width, 8 * ((size // 8 + 2) | 1)))
     return room, (-np.int64(room.ctypes.data) >> 3) & 7
@@ -91,7 +91,7 @@ def sweep_job(local: Formula, recurrence: Recurrence, is_banded: bool) -> Functi
     def interleave(fields: Floats, offsets: Ints, columns: Ints) -> tuple[Floats, Any, Floats]:
         """The bundle, its first place and each lane's length. Spare lanes repeat the last track."""
         longest, lengths = offsets[columns[0] + 1] - offsets[columns[0]], np.empty((1, 1, lanes))
-        bundle, bundle_at = _aligned(fields.shape[1], longest * lanes)
+        bundle, bundle_at = aligned(fields.shape[1], longest * lanes)
         for lane in range(lanes):
             column = columns[min(lane, len(columns) - 1)]
             first, m = offsets[column], offsets[column + 1] - offsets[column]
@@ -108,8 +108,8 @@ def sweep_job(local: Formula, recurrence: Recurrence, is_banded: bool) -> Functi
         first_row, stop_row, first_column, stop_column = job
         bundle, bundle_at, lengths = interleave(fields, offsets, tracks[first_column:stop_column])
         longest, shortest = int(lengths[0, 0, 0]), int(lengths[0, 0, lanes - 1])
-        table, table_at = _aligned(len(blank), (longest + 1) * lanes)
-        spread, spread_at = _aligned(fields.shape[1], lanes)
+        table, table_at = aligned(len(blank), (longest + 1) * lanes)
+        spread, spread_at = aligned(fields.shape[1], lanes)
         n_used, buffers = stop_column - first_column, (bundle, bundle_at, table, table_at)
 
         is_itself, wanted = first_row == ITSELF, np.empty(lanes, np.bool_)

@@ -3,6 +3,7 @@
 from stck.engine.convolution.banded import Budget
 from stck.engine.convolution.compression import MIN_TOL, Compressed
 from stck.engine.convolution.online import HEADROOM, KeptTerms, NodeWeights, spatial_values
+from stck.engine.convolution.sliding import window_sums
 from stck.engine.convolution.sums import Convolution
 
 __all__ = [
@@ -14,4 +15,5 @@ __all__ = [
     "KeptTerms",
     "NodeWeights",
     "spatial_values",
+    "window_sums",
 ]

@@ -60,7 +60,7 @@ def _spatial_cost(shapes: Shapes, n_groups: int) -> Formula:
     return Formula(cost, None, all(formula.is_builtin for formula, _, _ in shapes))
 
 
-def _describe_cost(terms: Sequence[Term], n_groups: int) -> tuple[Formula, Floats]:
+def describe_cost(terms: Sequence[Term], n_groups: int) -> tuple[Formula, Floats]:
     """2 - 2 k as one formula, and all the terms' packed fields as one group."""
     shapes = tuple((term.formula, *term.fields.shape[:2]) for term in terms)
     groups = [group for term in terms for group in zip(term.fields, term.weights, strict=True)]
@@ -151,7 +151,7 @@ class DTW(Distance):
             points = require_single_objects(self, snapshots).T
             local, fields = squared_distance(len(points)), pack([points])
         else:
-            local, fields = _describe_cost(*self.spatial_.terms(snapshots))
+            local, fields = describe_cost(*self.spatial_.terms(snapshots))
         request.backend.require_support(self, [local])
         radius = None if self.band is None else int(self.band)
         loop = request.backend.alignment(local, BEST_PATH, fields, np.array(layout.offsets), radius)

@@ -20,7 +20,7 @@ from stck.trajectories import Trajectories, TrajectoriesLike, Trajectory, as_tra
 from stck.trajectories.snapshots import Snapshots
 
 
-def _one(name: str, given: Any) -> Trajectories:
+def as_one(name: str, given: Any) -> Trajectories:
     is_array = isinstance(given, np.ndarray | list) and not any(
         isinstance(x, Trajectory) for x in given
     )
@@ -52,7 +52,7 @@ class ConvolutionKernel(Kernel):
             1 at its end. ``share`` is that row's part of the exact similarity, so the shares add up
             to 1. ``attrs["similarity"]`` is the kernel's value.
         """
-        sets = [_one("a", a), _one("b", b)]
+        sets = [as_one("a", a), as_one("b", b)]
         kernel = self if self.__sklearn_is_fitted__() else fitted(self, concat(sets))
         _, snapshots, _ = conformed(kernel, sets, Request(False, 1, open_backend("cpu")))
         n, times = int(snapshots.layout.offsets[1]), snapshots.clock.times

@@ -1,0 +1,109 @@
+"""Time warping between a query and the windows of a long recording.
+
+Each lane walks along the recording from a place of its own, and keeps only the latest column of its
+table. The last cell of that column is the cost of the window that ends there.
+"""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numba import types
+
+from stck.arrays import Floats, Ints
+from stck.engine.alignment.recurrence import BEST_PATH, next_cell
+from stck.engine.alignment.sweep import aligned
+from stck.engine.scheduling.workers import Loop, Workers, is_cancelled
+from stck.engine.simd.compiler import Function, borrowing, inline
+from stck.engine.simd.fields import FIELDS, in_registers, viewer
+from stck.engine.simd.formula import Formula, pack
+from stck.engine.simd.lane_math import loop_lanes
+from stck.engine.simd.lanes import zero_like
+
+# A lane that finds bounds must also walk one window past its own blocks. It takes this many times
+# as many snapshots of its own.
+RUN = 16
+POINTS = types.Array(types.float64, 2, "C", readonly=True)
+
+
+def _walking_job(local: Formula) -> Function:
+    lanes, cell = loop_lanes(), next_cell(local, BEST_PATH, False)
+    snapshot, snapshots = viewer(local.width, 1), viewer(local.width, lanes)
+    cells = viewer(1, lanes)
+
+    @borrowing
+    def next_column(query: Floats, m: int, corner: float, buffers: Any, position: int) -> None:
+        column, column_at, table, table_at, costs = buffers
+        b = in_registers(snapshots(column, 0, column_at))
+        diagonal, newest = (zero_like(b[0]) + corner,), (zero_like(b[0]) + np.inf,)
+        for i in range(m):
+            here = cells(table, 0, table_at + i * lanes)
+            older = in_registers(here)
+            newest = cell(snapshot(query, 0, i), b, 0, (0, 0), diagonal, older, newest)
+            here[0], diagonal = newest[0], older
+        cells(costs, 0, position)[0] = newest[0]
+
+    @inline
+    def walk(data: Any, job: Ints, out: Floats, cursor: Ints) -> None:
+        query, m, points, n_steps, spacing, direction, border = data
+        table, table_at = aligned(1, m * lanes)
+        column, column_at = aligned(points.shape[1], lanes)
+        table[:] = np.inf
+        buffers = column, column_at, table, table_at, out.reshape(1, 1, len(out))
+        for step in range(n_steps):
+            for lane in range(lanes):
+                j = np.uint64(min(job[0] + lane * spacing + direction * step, len(points) - 1))
+                for field in range(points.shape[1]):
+                    column[0, field, np.uint64(column_at + lane)] = points[j, field]
+            next_column(query, m, border if step else 0.0, buffers, job[1] + step * lanes)
+            if is_cancelled(cursor):
+                return
+
+    return walk
+
+
+@cache
+def _loop(local: Formula) -> Loop:
+    data = types.Tuple([FIELDS, types.int64, POINTS, *[types.int64] * 3, types.float64])
+    return Loop(_walking_job(local), data)
+
+
+class Subsequences:
+    """The least sums of the local formula's exponents. Both arrays are (snapshots, fields).
+
+    The recording's snapshots are taken in blocks of `block`.
+    """
+
+    def __init__(self, local: Formula, query: Floats, recording: Floats, workers: Workers) -> None:
+        self.block = loop_lanes()
+        self._loop, self._query, self._workers = _loop(local), query, workers
+        self._points = np.ascontiguousarray(recording).view()
+        self._points.flags.writeable = False
+
+    def costs(self, blocks: Ints, longest: int) -> Floats:
+        """Entry (b, k, i) is for the window of k + 1 snapshots from snapshot i of blocks[b]."""
+        return self._walk(blocks * self.block, longest, spacing=1, is_free=False)
+
+    def bounds(self, longest: int) -> Floats:
+        """For each block, no more than the cost of any window that starts in it.
+
+        The windows have up to `longest` snapshots.
+        """
+        block, n_blocks = self.block, -(-len(self._points) // self.block)
+        per_lane = min(-(-RUN * longest // block), -(-n_blocks // block))
+        run = per_lane * block
+        lasts = np.arange(0, len(self._points), run * block) + run + longest - 1
+        costs = self._walk(lasts, longest + run, spacing=run, is_free=True)[:, longest:]
+        least = costs.reshape(len(lasts), per_lane, block, block).min(axis=2)
+        return least[:, ::-1].transpose(0, 2, 1).flatten()[:n_blocks]
+
+    def _walk(self, firsts: Ints, n_steps: int, spacing: int, is_free: bool) -> Floats:
+        """A free walk goes backwards, and may take up the query's end at any step."""
+        query = self._query[::-1] if is_free else self._query
+        way = (-1, 0.0) if is_free else (1, np.inf)
+        data = pack([query.T]), len(query), self._points, n_steps, spacing, *way
+        costs, size = np.empty((len(firsts), n_steps, self.block)), n_steps * self.block
+        jobs = np.column_stack([firsts, size * np.arange(len(firsts))])
+        work = np.full(len(jobs), size * len(query))
+        self._workers.run([(self._loop, data)], jobs, work, costs.reshape(-1))
+        return costs

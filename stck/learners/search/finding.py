@@ -1,0 +1,223 @@
+"""`find`: the moments of long recordings that are most like a query."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stck.arrays import Floats
+from stck.errors import StckError, listing, naming, require_count
+from stck.learners.base import measure_for_learning
+from stck.learners.search.refining import Hits, best_windows
+from stck.learners.search.screening import Scene
+from stck.learners.search.windows import STRETCH, Candidates, cut, recording_of
+from stck.measures.base import Measure, fitted
+from stck.measures.kernels.convolution import as_one
+from stck.trajectories import Trajectories, TrajectoriesLike, as_trajectories
+from stck.trajectories.geography import on_map
+from stck.trajectories.layout import Layout
+from stck.trajectories.splitting import read_span
+from stck.trajectories.times import in_seconds
+from stck.trajectories.units import FRAMES, require_time_factor
+
+# A query that reaches this many times the recordings' extent beyond them is in other coordinates.
+FAR = 10
+
+
+def find(
+    query: TrajectoriesLike,
+    recordings: TrajectoriesLike,
+    metric: Measure | None = None,
+    n: int = 10,
+    *,
+    max_gap: Any = None,
+    n_jobs: int | None = None,
+) -> pd.DataFrame:
+    """Find the moments of long recordings that are most like a query.
+
+    A hit runs from one snapshot of a recording to a later one, and lasts from 2/3 to 3/2 as long as
+    the query. It holds no gap, and no part of the query itself if that was cut from the recording.
+
+    Parameters
+    ----------
+    query : Trajectory or ndarray
+        One trajectory. If it has only some of the recordings' groups, only those are compared.
+    recordings : trajectory-like
+        The trajectories to search, of one object or of several.
+    metric : Measure, default=None
+        A distance, or a kernel whose own distance is used. None means ``stck.Motion()``. Unless it
+        is fitted, a copy is fitted on the query, so the distances of separate calls are comparable.
+    n : int, default=10
+        The number of hits, if the recordings hold that many.
+    max_gap : float, str or timedelta, default=None
+        The longest step between two snapshots that a hit may hold, in the recordings' unit of time
+        or for dates such as "30s". None means ten times the recording's median step, or a tenth of
+        the query's duration if that is more.
+    n_jobs : int, default=None
+        The number of threads. None follows Numba's count.
+
+    Returns
+    -------
+    pandas.DataFrame
+        One row for each hit, best first. No two share a snapshot. ``trajectory`` is the recording's
+        id, ``start`` and ``end`` are in its own times, and ``distance`` is the measure's distance
+        between the query and the snapshots from `start` to `end`.
+
+    See Also
+    --------
+    stck.NearestNeighbors : Search among whole trajectories.
+    stck.soccer.Match.find : Search a match, and get plays.
+
+    Notes
+    -----
+    `DTW` on the frames, with no band, gives exactly the best windows. So does every measure on
+    small input. Otherwise a fast pass picks promising windows, and their ends are moved for as
+    long as the measure's distance falls.
+
+    Examples
+    --------
+    A walker goes round a circle three times, in 20 s each. The query is a quarter of a lap in 4 s:
+
+    >>> import numpy as np
+    >>> import stck
+    >>> angles = np.arange(60) * np.pi / 10
+    >>> laps = np.column_stack([np.cos(angles), np.sin(angles)])
+    >>> query = stck.Trajectories.from_arrays([laps[5:11]], times=np.linspace(0, 4, 6))
+    >>> hits = stck.find(query, [laps], n=3).sort_values("start")
+    >>> hits[["start", "end"]].to_numpy().tolist()
+    [[5, 10], [25, 30], [45, 50]]
+    """
+    layout, hits = search(as_query(query), recordings, metric, n, max_gap, n_jobs)
+    return table_of_hits(layout, hits)
+
+
+def table_of_hits(layout: Layout, hits: Hits) -> pd.DataFrame:
+    first, last = hits.windows.T
+    return pd.DataFrame(
+        {
+            "trajectory": layout.ids[recording_of(layout, first)],
+            "start": layout.times[first],
+            "end": layout.times[last],
+            "distance": hits.distances,
+        }
+    )
+
+
+def as_query(given: TrajectoriesLike) -> Trajectories:
+    """One trajectory, with only the groups that it uses."""
+    with naming("The query"):
+        query = as_one("it", given)
+    if query.lengths[0] < 2:
+        raise StckError("The query is a single snapshot; it must last some time.")
+    return query.select(*query.layout.groups.in_use())
+
+
+def search(
+    queries: Trajectories,
+    recordings: TrajectoriesLike,
+    metric: Measure | None,
+    n: int,
+    max_gap: Any,
+    n_jobs: int | None,
+) -> tuple[Layout, Hits]:
+    """The recordings as they were compared, and the hits. More queries are the first's images."""
+    count, query = require_count("n", n), queries.layout.take(np.array([0]))
+    layout = _comparable(as_trajectories(recordings), query)
+    measure = fitted(measure_for_learning("metric", metric), Trajectories(query))
+    if not getattr(measure, "origin", None):
+        _require_same_scene(query, layout)
+    gap = None if max_gap is None else read_span("max_gap", max_gap, layout)
+    candidates = Candidates.of(layout, _duration(query, layout), gap)
+    _require_room(candidates)
+    for first, last in _own_stretches(query, layout):
+        candidates = candidates.without(first, last)
+    return layout, best_windows(Scene(layout, candidates, measure, n_jobs), queries, count)
+
+
+def _comparable(recordings: Trajectories, query: Layout) -> Layout:
+    """The query's groups of the recordings that have any of them."""
+    layout, groups = recordings.layout, query.groups.names
+    if query.space != layout.space:
+        raise StckError(f"The query has {query.space}, but the recordings have {layout.space}.")
+    if None in (query.crs, layout.crs):
+        on_map(query, layout.crs)  # it refuses to mix plain coordinates with a crs
+    if not set(groups) <= set(recordings.groups):
+        raise StckError(
+            f"The query has the groups {listing(groups)}, but the recordings have "
+            f"{listing(recordings.groups)}; name the query's groups as theirs, or select some."
+        )
+    if groups != recordings.groups:
+        is_wanted = np.isin(recordings.groups, groups)[layout.groups.codes]
+        has_any = np.logical_or.reduceat(is_wanted, layout.row_offsets[layout.offsets[:-1]])
+        if not has_any.any():
+            raise StckError(f"No recording has a member of the query's {listing(groups)}.")
+        layout = (recordings if has_any.all() else recordings[has_any]).select(*groups).layout
+    if query.is_single and not layout.is_single:
+        raise StckError(
+            f"The query is one object, but the recordings have several in {listing(groups)}; "
+            "give each object an id or a group of its own."
+        )
+    return layout
+
+
+def _require_same_scene(query: Layout, layout: Layout) -> None:
+    """Units that have no name can only be told by the numbers."""
+    points = query.in_length_unit(layout.units.length).positions
+    if layout.crs is not None or layout.categories is not None:
+        return
+    # A sample nearly always settles it.
+    for positions in (layout.positions[::1000], layout.positions):
+        low, high = positions.min(axis=0), positions.max(axis=0)
+        if abs(points - points.clip(low, high)).max() <= FAR * (high - low).max():
+            return
+    if (high > low).any():
+        raise StckError(
+            f"The query's coordinates run from {points.min():g} to {points.max():g}, but the "
+            f"recordings' from {low.min():g} to {high.max():g}; give both in the same units, or "
+            "compare shapes with Motion(origin='start')."
+        )
+
+
+def _duration(query: Layout, layout: Layout) -> float:
+    """The query's, in the recordings' unit."""
+    if (query.time_unit, layout.time_unit) == (FRAMES, None):
+        ours, theirs = (_usual_step(part) for part in (query, layout))
+        if not 0.5 <= theirs / ours <= 2:
+            raise StckError(
+                f"The query is timed by frame numbers, but the recordings' times go in steps of "
+                f"{theirs:g}; give the query times in their unit."
+            )
+    factor = require_time_factor(query.time_unit, layout.time_unit)
+    return factor * float(in_seconds(query.times[-1:] - query.times[:1])[0])
+
+
+def _usual_step(layout: Layout) -> float:
+    steps: Floats = np.delete(np.diff(layout.times), layout.offsets[1:-1] - 1)
+    return float(np.median(steps)) if len(steps) else 1.0
+
+
+def _require_room(candidates: Candidates) -> None:
+    if not len(candidates.stretches()):
+        longest = np.diff(candidates.clock[np.append(0, candidates.edges[1:] - 1)]).max()
+        raise StckError(
+            f"The query is longer than every recording: it lasts {candidates.duration:g}, a hit "
+            f"at least {candidates.duration / STRETCH:g}, and the longest stretch without a gap "
+            f"{longest:g}. Shorten it, or check its unit of time."
+        )
+
+
+def _own_stretches(query: Layout, layout: Layout) -> Iterator[tuple[int, int]]:
+    """Where a recording has all of the query's positions, at the same times."""
+    rows = np.flatnonzero(layout.positions[:, 0] == query.positions[0, 0])
+    firsts = np.unique(np.searchsorted(layout.row_offsets, rows, "right") - 1)
+    for first in firsts[layout.times[firsts] == query.times[0]]:
+        times = layout.times[first : layout.offsets[recording_of(layout, first) + 1]]
+        last = first + np.searchsorted(times, query.times[-1], "right") - 1
+        if _fixes(query) <= _fixes(cut(layout, np.array([[first, last]])).layout):
+            yield first, last
+
+
+def _fixes(layout: Layout) -> set[tuple[Any, ...]]:
+    times = layout.times[layout.snapshot_of_rows()]
+    return set(zip(times.tolist(), *layout.positions.T.tolist(), strict=True))

@@ -1,0 +1,94 @@
+"""From promising windows to hits, by the measure's own distance to each window that is tried."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from stck.arrays import Floats, Ints, offsets_of, run_offsets
+from stck.engine.simd import announcing_compilation
+from stck.learners.search.screening import Scene, by_warping, promising
+from stck.learners.search.windows import best_apart, cut
+from stck.measures.distances.dtw import DTW
+from stck.trajectories import Trajectories
+
+# Positions that are cut out at once. If all candidates have no more, all are measured.
+MAX_POSITIONS = 2**20
+# The ends of a window first move by this share of its snapshots, and then by half as many.
+FIRST_MOVE = 1 / 8
+# Besides the hits, this many of the next best are moved at first, and then half as many.
+RIVALS = 24
+MOVES = np.array([(start, end) for start in (-1, 0, 1) for end in (-1, 0, 1) if start or end])
+
+
+class Hits(NamedTuple):
+    windows: Ints
+    distances: Floats
+    queries: Ints  # which of them each window is nearest to
+
+    def best(self, count: int) -> "Hits":
+        rows = best_apart(self.windows, self.distances, count)
+        return Hits(*(column[rows] for column in self))
+
+
+NO_HITS = Hits(np.empty((0, 2), np.int64), np.empty(0), np.empty(0, np.int64))
+
+
+def _sizes(scene: Scene, windows: Ints) -> Ints:
+    return scene.layout.row_offsets[windows[:, 1] + 1] - scene.layout.row_offsets[windows[:, 0]]
+
+
+def _with(tried: Hits, windows: Ints, scene: Scene, queries: Trajectories) -> Hits:
+    """Measure the windows that are new."""
+    keys = np.array([len(scene.layout.times), 1])
+    windows = np.column_stack(np.divmod(np.setdiff1d(windows @ keys, tried.windows @ keys), keys[0]))
+    parts = [tried]
+    for first, stop in pairwise(run_offsets(offsets_of(_sizes(scene, windows))[:-1] // MAX_POSITIONS)):
+        distances = scene.distances(queries, cut(scene.layout, windows[first:stop]))
+        parts.append(Hits(windows[first:stop], distances.min(axis=0), distances.argmin(axis=0)))
+    return Hits(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _all_if_few(scene: Scene) -> Ints | None:
+    n_snapshots, found, size = len(scene.layout.times), [], 0
+    for first in range(0, n_snapshots, 256):
+        found.append(scene.candidates.starting_at(np.arange(first, min(first + 256, n_snapshots))))
+        if (size := size + _sizes(scene, found[-1]).sum()) > MAX_POSITIONS:
+            return None
+    return np.vstack(found)
+
+
+def _refined(tried: Hits, scene: Scene, queries: Trajectories, count: int) -> Hits:
+    """Move the ends of the best windows while that improves them, in ever smaller steps."""
+    share, n_rivals = FIRST_MOVE, RIVALS
+    while True:
+        best, n_tried = tried.best(count + n_rivals).windows, len(tried.windows)
+        steps = np.maximum(np.diff(best) * share, 1).astype(np.int64)
+        moved, exists = scene.candidates.nearest((best + MOVES[:, None] * steps).reshape(-1, 2))
+        tried = _with(tried, moved[exists], scene, queries)
+        if len(tried.windows) == n_tried:
+            if (steps == 1).all():
+                return tried
+            share, n_rivals = share / 2, n_rivals // 2
+
+
+def best_windows(scene: Scene, queries: Trajectories, count: int) -> Hits:
+    """The candidate nearest to any query, then the nearest that overlaps none before, and so on."""
+    measure = scene.measure
+    is_plain = isinstance(measure, DTW) and measure.band is None and not measure.schema_.length
+    with announcing_compilation(True):
+        if is_plain and len(queries) == 1:
+            return _with(NO_HITS, by_warping(scene, queries, count), scene, queries).best(count)
+        if (windows := _all_if_few(scene)) is not None:
+            return _with(NO_HITS, windows, scene, queries).best(count)
+        tried, each = NO_HITS, (queries[i : i + 1] for i in range(len(queries)))
+        windows = np.vstack([w for q in each for w in promising(scene, q, 2 * (count + RIVALS))])
+        while True:
+            tried = _refined(_with(tried, windows, scene, queries), scene, queries, count)
+            hits, left = tried.best(count), scene.candidates
+            if len(hits.windows) == count:
+                return hits
+            for first, last in hits.windows:
+                left = left.without(first, last)
+            if not len(windows := left.some()):
+                return hits

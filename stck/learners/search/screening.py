@@ -1,0 +1,164 @@
+"""Promising windows, from passes over the recordings that cost far less than measuring them all."""
+
+import math
+from collections.abc import Iterator
+from copy import copy
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from stck.arrays import Floats, Ints
+from stck.engine.alignment import Subsequences
+from stck.engine.backends import open_backend
+from stck.engine.convolution import window_sums
+from stck.engine.scheduling import Workers
+from stck.learners.search.warping import best_warpings
+from stck.learners.search.windows import STRETCH, Candidates, best_apart, thinned
+from stck.measures.base import Measure, Request
+from stck.measures.computing import Execution, compute_matrix, conformed
+from stck.measures.distances.dtw import DTW, describe_cost
+from stck.measures.kernels.convolution import ConvolutionKernel
+from stck.measures.kernels.motion import Motion
+from stck.measures.spatial.elementary import squared_distance
+from stck.trajectories import Trajectories
+from stck.trajectories.geography import in_metres, on_map
+from stck.trajectories.layout import Layout
+from stck.trajectories.snapshots import Snapshots
+from stck.trajectories.times import unit_clock
+
+# A screen sees this many snapshots in the query's duration, and tries this many durations.
+SAMPLES, N_DURATIONS = 25, 9
+# Windows that share no terms are cut this many times in the query's duration, at fewer durations.
+N_STARTS, N_CUT_DURATIONS = 8, 3
+# Windows of `SAMPLES` that are held at once.
+BATCH = 2048
+
+
+class Scene(NamedTuple):
+    """What is searched, and by which fitted measure."""
+
+    layout: Layout
+    candidates: Candidates
+    measure: Measure
+    n_jobs: int | None
+
+    def distances(self, queries: Trajectories, windows: Trajectories) -> Floats:
+        execution = Execution(self.n_jobs, False)
+        return compute_matrix(self.measure, queries, windows, execution, as_distance=True)
+
+    def described(self, query: Trajectories, more: Trajectories, length: int | None) -> Snapshots:
+        """The query followed by the others. A measure that resamples does so to `length`."""
+        measure = copy(self.measure)
+        measure.schema_ = replace(measure.schema_, length=measure.schema_.length and length)
+        return conformed(measure, [query, more], Request(True, 1, open_backend("cpu")))[1]
+
+
+def promising(scene: Scene, query: Trajectories, count: int) -> Iterator[Ints]:
+    """Up to `count` candidates from each screen that suits the measure."""
+    measure = scene.measure
+    # A piece that is moved or mirrored with its window is not the same in two windows.
+    is_moved = isinstance(measure, Motion) and (measure.origin or measure.mirror)
+    if isinstance(measure, DTW):
+        yield by_warping(scene, query, count)
+    elif isinstance(measure, ConvolutionKernel) and not is_moved:
+        yield _best_of(_by_convolution(scene, measure, query), scene.candidates, count)
+        # Even times miss a route that was travelled at another pace.
+        if scene.layout.is_single and measure._skips_jumps:
+            yield by_warping(scene, query, count)
+    else:
+        yield _best_of(_by_cutting(scene, query), scene.candidates, count)
+
+
+def by_warping(scene: Scene, query: Trajectories, count: int) -> Ints:
+    """The hits under DTW on the frames as they are, with no band."""
+    measure, schema = scene.measure, scene.measure.schema_
+    if isinstance(measure, DTW) and measure.spatial_ is not None:
+        snapshots = scene.described(query, Trajectories(scene.layout), None)
+        local, fields = describe_cost(*measure.spatial_.terms(snapshots))
+        sides = np.split(fields[0].T[: len(snapshots.layout.times)], query.lengths)
+    else:
+        layout = in_metres(scene.layout, schema.crs)
+        sides = [
+            part.in_length_unit(schema.units.length).positions
+            for part in (on_map(query.layout, layout.crs), layout)
+        ]
+        local = squared_distance(layout.positions.shape[1])
+    scan = Subsequences(local, sides[0], sides[1], Workers(scene.n_jobs))
+    return best_warpings(scan, scene.candidates, count)
+
+
+def _sampled(query: Trajectories) -> tuple[Trajectories, Floats]:
+    """The query at a few even times, and those as shares of its duration."""
+    clock = unit_clock(query.layout).times
+    shares = np.linspace(0, 1, min(SAMPLES, len(clock)))
+    nearest = np.searchsorted((clock[:-1] + clock[1:]) / 2, shares)
+    return thinned(query.layout, nearest[None], query.durations), shares
+
+
+def _by_convolution(
+    scene: Scene, kernel: ConvolutionKernel, query: Trajectories
+) -> Iterator[tuple[Ints, Floats]]:
+    """The best window from each piece of the recordings, and its score.
+
+    The recordings are cut into runs as long as the query, which the kernel describes as it would
+    any trajectory. End to end, their pieces are the recordings at an even step.
+    """
+    candidates, duration, workers = scene.candidates, scene.candidates.duration, Workers(scene.n_jobs)
+    (query, shares), (all_times, all_stretches) = _sampled(query), candidates.lattice(duration)
+    for first in range(0, len(all_times), BATCH):
+        runs = slice(first, first + BATCH + math.ceil(STRETCH))
+        times, stretches = all_times[runs, None], all_stretches[runs]
+        samples = candidates.snapshots_at(times + duration * shares, stretches)
+        snapshots = scene.described(query, thinned(scene.layout, samples, duration), len(shares))
+        terms = [term for _, terms in kernel._terms_by_group(snapshots) for term in terms]
+        n = int(snapshots.layout.lengths[0])
+        widths = np.unique(np.geomspace(n / STRETCH, n * STRETCH, N_DURATIONS).round().astype(int))
+        crossed, own = window_sums(
+            terms, kernel.temporal_.describe, n, n * len(times), widths, workers
+        )
+        scores = _scores(kernel, crossed, own, widths[:, None], n)
+        starts, step = (times + duration * np.arange(n) / n).ravel(), duration / n
+        stretches = stretches.repeat(n, axis=0)
+        # The shortest width stays, for the sake of a stretch that barely holds a window.
+        room = (candidates.clock[stretches[:, 1]] - starts) / step + 0.5
+        scores[1:][widths[1:, None] > room] = np.inf
+        spans = np.column_stack([starts, starts + step * widths[scores.argmin(axis=0)]])
+        yield candidates.snapshots_at(spans, stretches)[: n * BATCH], scores.min(axis=0)[: n * BATCH]
+
+
+def _scores(kernel: ConvolutionKernel, crossed: Floats, own: Floats, widths: Ints, n: int) -> Floats:
+    """They rise with the distance. What is the same for all windows is left out."""
+    if not getattr(kernel, "normalize", True):
+        return (own / widths - 2 * crossed / n) / widths
+    tempo = getattr(kernel, "tempo_", None) or np.inf
+    crossed *= -np.exp(-0.5 * (np.log(widths / n) / tempo) ** 2)
+    return crossed / np.sqrt(np.maximum(own, np.finfo(float).tiny))
+
+
+def _by_cutting(scene: Scene, query: Trajectories) -> Iterator[tuple[Ints, Floats]]:
+    """Windows on a coarse lattice, and the measure's distance to a few snapshots of each."""
+    candidates, (query, shares) = scene.candidates, _sampled(query)
+    times, stretches = candidates.lattice(candidates.duration / N_STARTS)
+    room = candidates.clock[stretches[:, 1]] - times
+    for factor in STRETCH ** np.linspace(-1, 1, 2 * N_CUT_DURATIONS + 1)[1::2]:
+        spans = np.minimum(factor * candidates.duration, room)
+        rows = np.flatnonzero(spans >= candidates.shortest)
+        for first in range(0, len(rows), BATCH):
+            some = rows[first : first + BATCH]
+            instants = times[some, None] + spans[some, None] * shares
+            snapshots = candidates.snapshots_at(instants, stretches[some])
+            windows = thinned(scene.layout, snapshots, spans[some])
+            yield snapshots[:, [0, -1]], scene.distances(query, windows)[0]
+
+
+def _best_of(scored: Iterator[tuple[Ints, Floats]], candidates: Candidates, count: int) -> Ints:
+    """They may overlap at their ends, since measuring them will still move them."""
+    best, least = np.empty((0, 2), np.int64), np.empty(0)
+    for windows, scores in scored:
+        is_better = scores < (least[-1] if len(least) == count else np.inf)
+        windows, exists = candidates.nearest(windows[is_better])
+        best, least = np.vstack([best, windows[exists]]), np.append(least, scores[is_better][exists])
+        kept = best_apart(best + np.diff(best) // 4 * [1, -1], least, count)
+        best, least = best[kept], least[kept]
+    return best
