@@ -1,5 +1,6 @@
 """Which players a play shows."""
 
+import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ class Lineup(NamedTuple):
     """One group of a play."""
 
     group: str
+    choice: str  # as a play's metadata says it, and as `lineup_from` reads it
     is_eligible: Mask  # per player
     towards: int = 0  # if not 0, only the `size` players farthest in this direction of x
     size: int = 0
@@ -51,10 +53,10 @@ def _lineup(tracking: Tracking, group: str, name: str, side: int, choice: Any, s
     words = choice if isinstance(choice, Iterable) and not isinstance(choice, str) else [choice]
     words = ["all"] if choice is True else [str(word) for word in words]
     if words == ["all"]:
-        return Lineup(group, is_own)
+        return Lineup(group, "all", is_own)
     if words in (["deepest"], ["highest"]):
         towards = forwards if words == ["highest"] else -forwards
-        return Lineup(group, is_own & (roles != KEEPER), towards, size)
+        return Lineup(group, f"{size} {words[0]}", is_own & (roles != KEEPER), towards, size)
     is_eligible = np.zeros(len(ids), bool)
     for word in words or [""]:
         is_named = is_own & (ids == word)
@@ -67,4 +69,12 @@ def _lineup(tracking: Tracking, group: str, name: str, side: int, choice: Any, s
                 f"or ids ({listing(ids[is_own])}), not {word!r}."
             )
         is_eligible |= is_named
-    return Lineup(group, is_eligible)
+    return Lineup(group, ",".join(words), is_eligible)
+
+
+def lineup_from(tracking: Tracking, side: int, group: str, choice: str) -> Lineup:
+    """The group of the team on `side`, or of its opponents, chosen as it was for another play."""
+    ranked = re.fullmatch(r"(\d+) (deepest|highest)", choice)
+    words, size = ([ranked[2]], int(ranked[1])) if ranked else (choice.split(","), 0)
+    side = side if group == "team" else 1 - side
+    return _lineup(tracking, group, f"The play's {group}_lineup", side, words, size)

@@ -7,17 +7,19 @@ from typing import Any, Self
 import numpy as np
 
 from stck.errors import StckError, StckWarning, listing, require_positive
+from stck.measures.base import Measure
 from stck.pitch import STANDARD_PITCH
 from stck.soccer.clock import JITTER, read_clock
 from stck.soccer.ends import home_attacking_right, with_keepers
+from stck.soccer.finding import find_plays
 from stck.soccer.from_kloppy import read_dataset, side_of
 from stck.soccer.from_table import read_table
 from stck.soccer.lineups import Players, lineups
-from stck.soccer.plays import Candidates, TeamView, cut_plays
+from stck.soccer.plays import Candidates, Plays, TeamView, cut_plays
 from stck.soccer.spells import periods_without_possession
-from stck.soccer.thresholds import Thresholds
+from stck.soccer.thresholds import LENIENT
 from stck.soccer.tracking import AWAY, HOME, Tracking, in_order
-from stck.trajectories import Trajectories
+from stck.trajectories import Trajectories, TrajectoriesLike
 from stck.trajectories.match_clock import as_clock
 
 GROUNDS = ("home", "away")
@@ -225,11 +227,52 @@ class Match:
                 f"period {period} runs from {as_clock(clock[0])} to {as_clock(clock[-1])}."
             )
         window = Candidates(frames[:1], frames[-1:] + 1, np.array(["window"], object), {})
-        lenient = Thresholds(min_duration=0, min_ball_coverage=0)
         plays = cut_plays(
-            "window", view, window, lineups(tracking, view.side, players, opponents), lenient
+            "window", view, window, lineups(tracking, view.side, players, opponents), LENIENT
         )
         return plays[:]
+
+    def find(
+        self,
+        play: TrajectoriesLike,
+        team: Any,
+        n: int = 10,
+        mirror: bool = True,
+        in_possession: bool = True,
+        *,
+        metric: Measure | None = None,
+        n_jobs: int | None = None,
+    ) -> Plays:
+        """Find the moments of this match that are most like a play.
+
+        A hit lasts from 2/3 to 3/2 as long as the play, and holds no gap in the ball's tracking of
+        more than 2 s. If the play is from this match, its own stretch is left out.
+
+        Parameters
+        ----------
+        play : Trajectory or Trajectories
+            One play, from any match. The hits have its groups, and their players are chosen as
+            its own were. With ``play.select("ball")``, only the ball is compared.
+        team : str
+            "home", "away", or enough of a club's name. In the result the team attacks towards +x.
+        n : int, default=10
+            The number of hits, if the match holds that many.
+        mirror : bool, default=True
+            Also find the same move on the other wing.
+        in_possession : bool, default=True
+            Search only within the team's possessions. False searches every frame with the ball.
+        metric : Measure, default=None
+            As for `stck.find`.
+        n_jobs : int, default=None
+            The number of threads. None follows Numba's count.
+
+        Returns
+        -------
+        Plays
+            The hits as they happened, best first and with no frame in common. Their metadata has
+            the `distance`, and says in `mirrored` whether that is from the play's mirror image.
+        """
+        return find_plays(self.view(team), play, n, mirror, in_possession, metric, n_jobs)
 
     def __repr__(self) -> str:
         tracking = self.tracking

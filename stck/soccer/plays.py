@@ -10,6 +10,7 @@ from stck.arrays import Ints, Mask, offsets_of, owners, ranges
 from stck.pitch import BALL
 from stck.soccer.clock import JITTER
 from stck.soccer.lineups import Lineup
+from stck.soccer.spells import find_spells
 from stck.soccer.thresholds import Thresholds
 from stck.soccer.tracking import HOME, Tracking
 from stck.trajectories import Trajectories
@@ -93,6 +94,12 @@ class Plays(Trajectories):
         return f"{super().__repr__()[:-1]}; {self.describe_dropped()}>"
 
 
+def own_spells(view: TeamView, thresholds: Thresholds) -> Candidates:
+    starts, stops, sides, reasons = find_spells(view.tracking, thresholds)
+    is_own = sides == view.side
+    return Candidates(starts[is_own], stops[is_own], reasons[is_own], {})
+
+
 def cut_plays(
     kind: str,
     view: TeamView,
@@ -127,6 +134,7 @@ def cut_plays(
             **play_times(first, last),
             "end_reason": pd.array(kept.end_reasons, "str"),
             "ball_coverage": coverage,
+            **{f"{group.group}_lineup": group.choice for group in groups},
             "pitch_length": tracking.size[0],
             "pitch_width": tracking.size[1],
         }
@@ -144,7 +152,8 @@ def _layout(
     picked = [group.pick(tracking, rows, owners(sizes)) for group in groups]
     snapshots = np.concatenate([np.arange(len(frames)), *(part for _, part in picked)])
     players = np.concatenate([np.zeros(0, np.int64), *(tracking.players[r] for r, _ in picked)])
-    used, codes = np.unique(players, return_inverse=True)
+    is_used = np.bincount(players, minlength=len(tracking.roster.ids)) > 0
+    used, codes = np.flatnonzero(is_used), np.cumsum(is_used)[players] - 1
     positions = [tracking.ball[frames], *(tracking.positions.take(r, axis=0) for r, _ in picked)]
     table = Rows(
         tracks=plays[snapshots],
@@ -158,4 +167,6 @@ def _layout(
             owners(np.array([len(part) for part in positions])),
         ),
     )
-    return assemble(table, ids, units=Units("m", "s"))
+    # In order by snapshot and name, the rows need no slower sort.
+    order = np.argsort(snapshots * len(table.objects.names) + table.objects.codes, kind="stable")
+    return assemble(table.take(order), ids, units=Units("m", "s"))

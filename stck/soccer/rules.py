@@ -11,8 +11,7 @@ from stck.pitch import BOX_DEPTH, BOX_WIDTH
 from stck.soccer.clock import JITTER
 from stck.soccer.lineups import Players, lineups
 from stck.soccer.match import Match
-from stck.soccer.plays import Candidates, Plays, TeamView, cut_plays
-from stck.soccer.spells import find_spells
+from stck.soccer.plays import Candidates, Plays, TeamView, cut_plays, own_spells
 from stck.soccer.thresholds import Thresholds, read_thresholds
 from stck.soccer.tracking import HOME, KEEPER
 
@@ -271,10 +270,7 @@ def _cut(
         )
     view, limits = match.view(team), read_thresholds(thresholds)
     groups = lineups(view.tracking, view.side, *shown)
-    starts, stops, sides, reasons = find_spells(view.tracking, limits)
-    is_own = sides == view.side
-    spells = Candidates(starts[is_own], stops[is_own], reasons[is_own], {})
-    return cut_plays(kind, view, rule(view, spells, limits), groups, limits)
+    return cut_plays(kind, view, rule(view, own_spells(view, limits), limits), groups, limits)
 
 
 def _ball(view: TeamView) -> Floats:

@@ -58,6 +58,10 @@ class Thresholds:
     control_time: float = 0.3
 
 
+# For spans that are cut as they were asked for.
+LENIENT = Thresholds(min_duration=0, min_ball_coverage=0)
+
+
 def read_thresholds(given: Mapping[str, float]) -> Thresholds:
     known = [field.name for field in fields(Thresholds)]
     for name, value in given.items():

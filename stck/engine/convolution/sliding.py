@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from stck.arrays import Floats, Ints
+from stck.arrays import Floats, Ints, offsets_of
 from stck.engine.convolution.online import Describe
 from stck.engine.scheduling.workers import Loop, Workers
 from stck.engine.simd.compiler import Function, inline
@@ -97,30 +97,31 @@ def _table(terms: Sequence[Term], n_query: int, count: int, lags: int, workers: 
 def window_sums(
     terms: Sequence[Term],
     describe: Describe,
-    n_query: int,
+    queries: tuple[int, int],
     count: int,
     widths: Ints,
     workers: Workers,
-) -> tuple[Floats, Floats]:
-    """Each window's sum with the query, and with itself, as (widths, first snapshots) arrays.
+) -> Floats:
+    """Entry (w, q, j) is the sum of query q with the window of widths[w] from snapshot j.
 
-    The terms hold the query's snapshots, and then `count` of the recording. A window that runs
-    past the last has no meaning.
+    After the last query comes the window's sum with itself. The terms hold the snapshots of the
+    `queries`, which is their number and their one length, and then `count` of the recording. A
+    window that runs past the last has no meaning.
     """
-    filters = []
+    (n_queries, n), filters = queries, []
     for width in widths.tolist():
-        formula, times = describe(np.append(np.linspace(0, 1, n_query), np.linspace(0, 1, width)))
-        in_time = Term(formula, pack([times]), pack([np.ones((1, n_query + width))]))
-        weights = _table([in_time], n_query, width, width, workers)[0, :, :width]
+        formula, times = describe(np.append(np.linspace(0, 1, n), np.linspace(0, 1, width)))
+        in_time = Term(formula, pack([times]), pack([np.ones((1, n + width))]))
+        crossed, own = np.split(_table([in_time], n, width, width, workers)[0, :, :width], [n])
         # A lag stands for both orders of its pair, which must end inside the window.
         lags = np.arange(width)[:, None]
-        weights[n_query:] *= (lags + lags.T < width) * np.where(lags, 2, 1)
-        is_query = np.arange(len(weights))[:, None] < n_query
-        filters += [weights * is_query, weights * ~is_query]
-    entries = [(*np.nonzero(weights), weights[weights != 0]) for weights in filters]
-    offsets = np.cumsum([0, *(len(rows) for rows, _, _ in entries)])
-    table = _table(terms, n_query, count, int(widths.max()), workers)
+        own *= (lags + lags.T < width) * np.where(lags, 2, 1)
+        for number, weights in enumerate([crossed] * n_queries + [own]):
+            rows, shifts = np.nonzero(weights)
+            filters.append((number * n + rows, shifts, weights[rows, shifts]))
+    offsets = offsets_of([len(rows) for rows, _, _ in filters])
+    table = _table(terms, n_queries * n, count, int(widths.max()), workers)
     sums = np.empty((len(filters), 1, count + SPAN))
-    data = table, offsets, *map(np.concatenate, zip(*entries, strict=True)), sums
+    data = table, offsets, *map(np.concatenate, zip(*filters, strict=True)), sums
     _run([(_sliding_loop(), data)], count, offsets[-1] // 8 + 1, workers)
-    return sums[0::2, 0, :count], sums[1::2, 0, :count]
+    return sums.reshape(len(widths), n_queries + 1, -1)[:, :, :count]

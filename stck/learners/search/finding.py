@@ -5,24 +5,30 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
 from stck.arrays import Floats
-from stck.errors import StckError, listing, naming, require_count
+from stck.errors import StckError, is_auto, listing, naming, require_count
 from stck.learners.base import measure_for_learning
 from stck.learners.search.refining import Hits, best_windows
 from stck.learners.search.screening import Scene
 from stck.learners.search.windows import STRETCH, Candidates, cut, recording_of
 from stck.measures.base import Measure, fitted
 from stck.measures.kernels.convolution import as_one
+from stck.measures.kernels.motion import Motion
 from stck.trajectories import Trajectories, TrajectoriesLike, as_trajectories
 from stck.trajectories.geography import on_map
 from stck.trajectories.layout import Layout
 from stck.trajectories.splitting import read_span
-from stck.trajectories.times import in_seconds
+from stck.trajectories.times import ends, in_seconds
 from stck.trajectories.units import FRAMES, require_time_factor
 
 # A query that reaches this many times the recordings' extent beyond them is in other coordinates.
 FAR = 10
+
+
+class NoRoomError(StckError):
+    """The recordings hold no window that could be a hit."""
 
 
 def find(
@@ -124,7 +130,7 @@ def search(
     """The recordings as they were compared, and the hits. More queries are the first's images."""
     count, query = require_count("n", n), queries.layout.take(np.array([0]))
     layout = _comparable(as_trajectories(recordings), query)
-    measure = fitted(measure_for_learning("metric", metric), Trajectories(query))
+    measure = fitted(_for_moments(measure_for_learning("metric", metric)), Trajectories(query))
     if not getattr(measure, "origin", None):
         _require_same_scene(query, layout)
     gap = None if max_gap is None else read_span("max_gap", max_gap, layout)
@@ -133,6 +139,14 @@ def search(
     for first, last in _own_stretches(query, layout):
         candidates = candidates.without(first, last)
     return layout, best_windows(Scene(layout, candidates, measure, n_jobs), queries, count)
+
+
+def _for_moments(measure: Measure) -> Measure:
+    """On a short piece of a busy route, the path alone hardly tells one journey from another."""
+    is_open = isinstance(measure, Motion) and is_auto(measure.paced)
+    if is_open and not measure.__sklearn_is_fitted__():
+        return clone(measure).set_params(paced=True)
+    return measure
 
 
 def _comparable(recordings: Trajectories, query: Layout) -> Layout:
@@ -200,7 +214,7 @@ def _usual_step(layout: Layout) -> float:
 def _require_room(candidates: Candidates) -> None:
     if not len(candidates.stretches()):
         longest = np.diff(candidates.clock[np.append(0, candidates.edges[1:] - 1)]).max()
-        raise StckError(
+        raise NoRoomError(
             f"The query is longer than every recording: it lasts {candidates.duration:g}, a hit "
             f"at least {candidates.duration / STRETCH:g}, and the longest stretch without a gap "
             f"{longest:g}. Shorten it, or check its unit of time."
@@ -208,16 +222,23 @@ def _require_room(candidates: Candidates) -> None:
 
 
 def _own_stretches(query: Layout, layout: Layout) -> Iterator[tuple[int, int]]:
-    """Where a recording has all of the query's positions, at the same times."""
-    rows = np.flatnonzero(layout.positions[:, 0] == query.positions[0, 0])
-    firsts = np.unique(np.searchsorted(layout.row_offsets, rows, "right") - 1)
-    for first in firsts[layout.times[firsts] == query.times[0]]:
-        times = layout.times[first : layout.offsets[recording_of(layout, first) + 1]]
-        last = first + np.searchsorted(times, query.times[-1], "right") - 1
-        if _fixes(query) <= _fixes(cut(layout, np.array([[first, last]])).layout):
+    """Where a recording has the query's positions, at all the times that the two share."""
+    if (query.times.dtype.kind == "M") != (layout.times.dtype.kind == "M"):
+        return
+    (begins, finishes), xs, own_xs = ends(layout), layout.positions[:, 0], query.positions[:, 0]
+    is_likely = (begins <= query.times[-1]) & (query.times[0] <= finishes)
+    # At both ends of the shared time, one of the two has an end. One coordinate rules out most.
+    rows = layout.row_offsets[layout.offsets]
+    for x, outer_rows in ((own_xs[0], rows[:-1]), (own_xs[-1], rows[1:] - 1)):
+        is_likely &= np.logical_or.reduceat(xs == x, rows[:-1]) | np.isin(xs[outer_rows], own_xs)
+    for index in np.flatnonzero(is_likely):
+        start, stop = layout.offsets[index : index + 2]
+        first = start + np.searchsorted(layout.times[start:stop], query.times[0])
+        last = start + np.searchsorted(layout.times[start:stop], query.times[-1], "right") - 1
+        shared = {fix for fix in _fixes(query) if begins[index] <= fix[0] <= finishes[index]}
+        if first <= last and shared and shared <= _fixes(cut(layout, np.array([[first, last]])).layout):
             yield first, last
 
 
 def _fixes(layout: Layout) -> set[tuple[Any, ...]]:
-    times = layout.times[layout.snapshot_of_rows()]
-    return set(zip(times.tolist(), *layout.positions.T.tolist(), strict=True))
+    return set(zip(layout.times[layout.snapshot_of_rows()], *layout.positions.T, strict=True))

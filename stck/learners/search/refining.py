@@ -17,7 +17,7 @@ MAX_POSITIONS = 2**20
 # The ends of a window first move by this share of its snapshots, and then by half as many.
 FIRST_MOVE = 1 / 8
 # Besides the hits, this many of the next best are moved at first, and then half as many.
-RIVALS = 24
+RIVALS = 12
 MOVES = np.array([(start, end) for start in (-1, 0, 1) for end in (-1, 0, 1) if start or end])
 
 
@@ -81,8 +81,7 @@ def best_windows(scene: Scene, queries: Trajectories, count: int) -> Hits:
             return _with(NO_HITS, by_warping(scene, queries, count), scene, queries).best(count)
         if (windows := _all_if_few(scene)) is not None:
             return _with(NO_HITS, windows, scene, queries).best(count)
-        tried, each = NO_HITS, (queries[i : i + 1] for i in range(len(queries)))
-        windows = np.vstack([w for q in each for w in promising(scene, q, 2 * (count + RIVALS))])
+        tried, windows = NO_HITS, promising(scene, queries, 2 * (count + RIVALS))
         while True:
             tried = _refined(_with(tried, windows, scene, queries), scene, queries, count)
             hits, left = tried.best(count), scene.candidates

@@ -34,6 +34,8 @@ N_STARTS, N_CUT_DURATIONS = 8, 3
 # Windows of `SAMPLES` that are held at once.
 BATCH = 2048
 
+Scored = Iterator[tuple[Ints, Floats]]  # batches of windows, each with a score that is better if low
+
 
 class Scene(NamedTuple):
     """What is searched, and by which fitted measure."""
@@ -47,27 +49,28 @@ class Scene(NamedTuple):
         execution = Execution(self.n_jobs, False)
         return compute_matrix(self.measure, queries, windows, execution, as_distance=True)
 
-    def described(self, query: Trajectories, more: Trajectories, length: int | None) -> Snapshots:
-        """The query followed by the others. A measure that resamples does so to `length`."""
+    def described(self, queries: Trajectories, more: Trajectories, length: int | None) -> Snapshots:
+        """The queries followed by the others. A measure that resamples does so to `length`."""
         measure = copy(self.measure)
         measure.schema_ = replace(measure.schema_, length=measure.schema_.length and length)
-        return conformed(measure, [query, more], Request(True, 1, open_backend("cpu")))[1]
+        return conformed(measure, [queries, more], Request(True, 1, open_backend("cpu")))[1]
 
 
-def promising(scene: Scene, query: Trajectories, count: int) -> Iterator[Ints]:
+def promising(scene: Scene, queries: Trajectories, count: int) -> Ints:
     """Up to `count` candidates from each screen that suits the measure."""
-    measure = scene.measure
+    measure, found = scene.measure, []
     # A piece that is moved or mirrored with its window is not the same in two windows.
     is_moved = isinstance(measure, Motion) and (measure.origin or measure.mirror)
-    if isinstance(measure, DTW):
-        yield by_warping(scene, query, count)
-    elif isinstance(measure, ConvolutionKernel) and not is_moved:
-        yield _best_of(_by_convolution(scene, measure, query), scene.candidates, count)
+    needs_warping = isinstance(measure, DTW)
+    if isinstance(measure, ConvolutionKernel) and not is_moved:
+        found.append(_best_of(_by_convolution(scene, measure, queries), scene.candidates, count))
         # Even times miss a route that was travelled at another pace.
-        if scene.layout.is_single and measure._skips_jumps:
-            yield by_warping(scene, query, count)
-    else:
-        yield _best_of(_by_cutting(scene, query), scene.candidates, count)
+        needs_warping = scene.layout.is_single and measure._skips_jumps
+    elif not needs_warping:
+        found.append(_best_of(_by_cutting(scene, queries), scene.candidates, count))
+    if needs_warping:
+        found += [by_warping(scene, queries[i : i + 1], count) for i in range(len(queries))]
+    return np.vstack(found)
 
 
 def by_warping(scene: Scene, query: Trajectories, count: int) -> Ints:
@@ -88,57 +91,59 @@ def by_warping(scene: Scene, query: Trajectories, count: int) -> Ints:
     return best_warpings(scan, scene.candidates, count)
 
 
-def _sampled(query: Trajectories) -> tuple[Trajectories, Floats]:
-    """The query at a few even times, and those as shares of its duration."""
-    clock = unit_clock(query.layout).times
+def _sampled(queries: Trajectories) -> tuple[Trajectories, Floats]:
+    """The queries, which share their times, at a few even ones; and those as shares."""
+    clock = unit_clock(queries.layout).times[: queries.lengths[0]]
     shares = np.linspace(0, 1, min(SAMPLES, len(clock)))
-    nearest = np.searchsorted((clock[:-1] + clock[1:]) / 2, shares)
-    return thinned(query.layout, nearest[None], query.durations), shares
+    snapshots = np.searchsorted((clock[:-1] + clock[1:]) / 2, shares)
+    snapshots = snapshots + queries.layout.offsets[:-1, None]
+    return thinned(queries.layout, snapshots, queries.durations), shares
 
 
-def _by_convolution(
-    scene: Scene, kernel: ConvolutionKernel, query: Trajectories
-) -> Iterator[tuple[Ints, Floats]]:
-    """The best window from each piece of the recordings, and its score.
+def _by_convolution(scene: Scene, kernel: ConvolutionKernel, queries: Trajectories) -> Scored:
+    """The best window from each piece of the recordings.
 
     The recordings are cut into runs as long as the query, which the kernel describes as it would
     any trajectory. End to end, their pieces are the recordings at an even step.
     """
-    candidates, duration, workers = scene.candidates, scene.candidates.duration, Workers(scene.n_jobs)
-    (query, shares), (all_times, all_stretches) = _sampled(query), candidates.lattice(duration)
-    for first in range(0, len(all_times), BATCH):
-        runs = slice(first, first + BATCH + math.ceil(STRETCH))
-        times, stretches = all_times[runs, None], all_stretches[runs]
-        samples = candidates.snapshots_at(times + duration * shares, stretches)
-        snapshots = scene.described(query, thinned(scene.layout, samples, duration), len(shares))
-        terms = [term for _, terms in kernel._terms_by_group(snapshots) for term in terms]
+    candidates, duration = scene.candidates, scene.candidates.duration
+    (queries, shares), lattice = _sampled(queries), candidates.lattice(duration)
+    for first in range(0, len(lattice[0]), BATCH):
+        times, stretches = (part[first : first + BATCH + math.ceil(STRETCH)] for part in lattice)
+        samples = candidates.snapshots_at(times[:, None] + duration * shares, stretches)
+        snapshots = scene.described(queries, thinned(scene.layout, samples, duration), len(shares))
         n = int(snapshots.layout.lengths[0])
         widths = np.unique(np.geomspace(n / STRETCH, n * STRETCH, N_DURATIONS).round().astype(int))
-        crossed, own = window_sums(
-            terms, kernel.temporal_.describe, n, n * len(times), widths, workers
-        )
-        scores = _scores(kernel, crossed, own, widths[:, None], n)
-        starts, step = (times + duration * np.arange(n) / n).ravel(), duration / n
-        stretches = stretches.repeat(n, axis=0)
+        scores = _scores(kernel, snapshots, len(queries), widths, Workers(scene.n_jobs))
+        step, stretches = duration / n, stretches.repeat(n, axis=0)
+        starts = np.add.outer(times, step * np.arange(n)).ravel()
         # The shortest width stays, for the sake of a stretch that barely holds a window.
         room = (candidates.clock[stretches[:, 1]] - starts) / step + 0.5
         scores[1:][widths[1:, None] > room] = np.inf
         spans = np.column_stack([starts, starts + step * widths[scores.argmin(axis=0)]])
-        yield candidates.snapshots_at(spans, stretches)[: n * BATCH], scores.min(axis=0)[: n * BATCH]
+        own = slice(n * BATCH)
+        yield candidates.snapshots_at(spans[own], stretches[own]), scores.min(axis=0)[own]
 
 
-def _scores(kernel: ConvolutionKernel, crossed: Floats, own: Floats, widths: Ints, n: int) -> Floats:
-    """They rise with the distance. What is the same for all windows is left out."""
+def _scores(
+    kernel: ConvolutionKernel, snapshots: Snapshots, n_queries: int, widths: Ints, workers: Workers
+) -> Floats:
+    """By width and first piece. They rise with the distance, less what all windows share."""
+    terms = [term for _, terms in kernel._terms_by_group(snapshots) for term in terms]
+    n, total = int(snapshots.layout.lengths[0]), len(snapshots.layout.times)
+    describe, count = kernel.temporal_.describe, total - n_queries * n
+    sums = window_sums(terms, describe, (n_queries, n), count, widths, workers)
+    crossed, own, ratios = sums[:, :-1].max(axis=1), sums[:, -1], widths[:, None] / n
     if not getattr(kernel, "normalize", True):
-        return (own / widths - 2 * crossed / n) / widths
+        return (own / ratios - 2 * crossed) / ratios
     tempo = getattr(kernel, "tempo_", None) or np.inf
-    crossed *= -np.exp(-0.5 * (np.log(widths / n) / tempo) ** 2)
+    crossed *= -np.exp(-0.5 * (np.log(ratios) / tempo) ** 2)
     return crossed / np.sqrt(np.maximum(own, np.finfo(float).tiny))
 
 
-def _by_cutting(scene: Scene, query: Trajectories) -> Iterator[tuple[Ints, Floats]]:
+def _by_cutting(scene: Scene, queries: Trajectories) -> Scored:
     """Windows on a coarse lattice, and the measure's distance to a few snapshots of each."""
-    candidates, (query, shares) = scene.candidates, _sampled(query)
+    candidates, (queries, shares) = scene.candidates, _sampled(queries)
     times, stretches = candidates.lattice(candidates.duration / N_STARTS)
     room = candidates.clock[stretches[:, 1]] - times
     for factor in STRETCH ** np.linspace(-1, 1, 2 * N_CUT_DURATIONS + 1)[1::2]:
@@ -149,10 +154,10 @@ def _by_cutting(scene: Scene, query: Trajectories) -> Iterator[tuple[Ints, Float
             instants = times[some, None] + spans[some, None] * shares
             snapshots = candidates.snapshots_at(instants, stretches[some])
             windows = thinned(scene.layout, snapshots, spans[some])
-            yield snapshots[:, [0, -1]], scene.distances(query, windows)[0]
+            yield snapshots[:, [0, -1]], scene.distances(queries, windows).min(axis=0)
 
 
-def _best_of(scored: Iterator[tuple[Ints, Floats]], candidates: Candidates, count: int) -> Ints:
+def _best_of(scored: Scored, candidates: Candidates, count: int) -> Ints:
     """They may overlap at their ends, since measuring them will still move them."""
     best, least = np.empty((0, 2), np.int64), np.empty(0)
     for windows, scores in scored:

@@ -75,6 +75,10 @@ class Motion(ConvolutionKernel):
         Move each trajectory so that this point is at 0, and compare the shapes.
     mirror : {"x", "y", "z"}, default=None
         Make a trajectory alike with its mirror image, in which this coordinate has the other sign.
+    paced : bool or "auto", default="auto"
+        Whether it matters where a single object was fast and where it was slow.
+        Its pieces are then even in time, as those of plays always are, and not along its path.
+        "auto" is True in `stck.find`, and False elsewhere.
 
     Attributes
     ----------
@@ -115,6 +119,8 @@ class Motion(ConvolutionKernel):
         features: Mapping[str, float | str] | Sequence[str] | None = None,
         origin: Literal["start", "center"] | None = None,
         mirror: Literal["x", "y", "z"] | None = None,
+        *,
+        paced: bool | str = "auto",
     ) -> None:
         self.directed = directed
         self.tempo = tempo
@@ -122,6 +128,7 @@ class Motion(ConvolutionKernel):
         self.features = features
         self.origin = origin
         self.mirror = mirror
+        self.paced = paced
 
     @property
     def shift_invariant(self) -> bool:
@@ -153,6 +160,8 @@ class Motion(ConvolutionKernel):
             require_choice("mirror", self.mirror, AXES[: layout.positions.shape[1]])
         if not isinstance(self.directed, bool | np.bool_):
             raise StckError(f"directed must be True or False, not {self.directed!r}.")
+        if not isinstance(self.paced, bool | np.bool_) and not is_auto(self.paced):
+            raise StckError(f"paced must be True, False or 'auto', not {self.paced!r}.")
         schema, snapshots = fit_schema(layout, "frames")
         require_coordinates(self, snapshots)
         if self.origin is not None and is_in_degrees(layout.crs):
@@ -188,7 +197,8 @@ class Motion(ConvolutionKernel):
                 f"These trajectories have no feature {listing(missing)}; read it with features=."
             )
         dims, origin = len(snapshots.origin), snapshots.origin
-        pieces = cut_into_pieces(layout, self._pieces.is_route, names)
+        is_paced = not is_auto(self.paced) and bool(self.paced)
+        pieces = cut_into_pieces(layout, self._pieces.is_route, is_paced, names)
         if self.origin is not None:
             pieces, origin = moved_to_origin(pieces, dims, self.origin), 0 * origin
         if self.mirror is not None:

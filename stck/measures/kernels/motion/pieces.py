@@ -51,11 +51,11 @@ def _turns(points: Floats, offsets: Ints) -> Mask:
     return is_kept
 
 
-def cut_into_pieces(layout: Layout, is_route: bool, features: list[str]) -> Layout:
-    """A route's pieces are even along its path, and a play's are even in time."""
+def cut_into_pieces(layout: Layout, is_route: bool, is_paced: bool, features: list[str]) -> Layout:
+    """A route's pieces are even along its path unless it is paced, and a play's are even in time."""
     span, layout = ends(layout), replace(layout, features={n: layout.features[n] for n in features})
-    if is_route:
-        layout = without_jumps(layout)
+    layout = without_jumps(layout) if is_route else layout
+    if is_route and not is_paced:
         is_turn = _turns(np.ascontiguousarray(layout.positions), np.array(layout.offsets))
         corners = interpolate(
             replace(layout, features={}).where(is_turn), ROUTE_PIECES + 1, "distance", span
@@ -64,7 +64,7 @@ def cut_into_pieces(layout: Layout, is_route: bool, features: list[str]) -> Layo
             interpolate(layout, ROUTE_PIECES + 1, "distance", span).features if features else {}
         )
     else:
-        corners = interpolate(layout, PLAY_PIECES + 1, "time", span)
+        corners = interpolate(layout, (ROUTE_PIECES if is_route else PLAY_PIECES) + 1, "time", span)
         values = corners.features
     dims, wide = layout.positions.shape[1], np.column_stack([corners.positions, *values.values()])
     steps, _ = moves(replace(corners, positions=wide))
