@@ -15,6 +15,7 @@ from stck.cli.cluster import cluster
 from stck.cli.compare import compare
 from stck.cli.demo import demo
 from stck.cli.detect import detect
+from stck.cli.find import find
 from stck.cli.gram import gram
 from stck.cli.options import flag
 from stck.cli.search import search
@@ -54,7 +55,7 @@ def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
     app = App(name="stck", help=stck.__doc__, version=stck.__version__)
-    for command in (cluster, detect, search, compare, gram, soccer, demo):
+    for command in (cluster, detect, search, find, compare, gram, soccer, demo):
         app.command(command)
     try:
         with warnings.catch_warnings(action="always", category=stck.StckWarning):

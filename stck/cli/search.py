@@ -47,7 +47,7 @@ def search(
     model = stck.NearestNeighbors(kernel.build(reading), **running.keywords())
     with open_result(output) as result:
         own = reading.read(file)
-        queries = np.arange(len(own)) if like is None else _find(like, own, file)
+        queries = np.arange(len(own)) if like is None else places_of(like, own, file)
         searched = own if other is None else reading.read(other)
         if not (count := min(n_neighbors, len(searched) - (other is None))):
             raise StckError(f"{file} has no other trajectory; name a file to search with --in.")
@@ -68,7 +68,7 @@ def search(
         result.write(pd.DataFrame(hits), searched[found.ravel()] if result.is_map else None)
 
 
-def _find(ids: list[str], tracks: stck.Trajectories, file: Path) -> np.ndarray:
+def places_of(ids: list[str], tracks: stck.Trajectories, file: Path) -> np.ndarray:
     places = {str(name): place for place, name in enumerate(tracks.ids)}
     if missing := [name for name in ids if name not in places]:
         raise StckError(

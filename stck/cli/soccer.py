@@ -123,7 +123,7 @@ def soccer(
         columns=items(columns),
         skip_rows=row_numbers(skip_rows) or None,
     )
-    for match in _matches(files, name, _size(pitch), for_tables):
+    for match in read_matches(files, name, read_pitch(pitch), for_tables):
         parts.append(part := RULES[plays](match, team, **options))
         summary = f"{len(part):,} {plays} of {match.view(team).team}; {part.describe_dropped()}"
         print(f"stck: {match.name}: {summary}.", file=sys.stderr)
@@ -146,7 +146,7 @@ def _players(text: str | None) -> Any:
     return False if text.casefold() == "none" else [word.strip() for word in text.split(",")]
 
 
-def _size(pitch: str | None) -> tuple[float, float] | None:
+def read_pitch(pitch: str | None) -> tuple[float, float] | None:
     if pitch is None:
         return None
     if not (parts := re.fullmatch(r"(\d+\.?\d*)\s*[xX×,]\s*(\d+\.?\d*)", pitch.strip())):
@@ -154,7 +154,7 @@ def _size(pitch: str | None) -> tuple[float, float] | None:
     return float(parts[1]), float(parts[2])
 
 
-def _matches(
+def read_matches(
     files: tuple[Path, ...], name: str | None, pitch: Any, for_tables: dict[str, Any]
 ) -> Iterator[Match]:
     if recognise(files) or not all(format_of(file) in IN_FOLDERS for file in files):

@@ -111,9 +111,7 @@ def split(
     if gap is not None:
         is_start[1:-1] |= in_seconds(np.diff(times)) > read_span("gap", gap, layout) * (1 + 1e-9)
     if every is not None:
-        is_start[1:-1] |= (
-            np.diff(_periods(times, read_span("every", every, layout), timezone)) != 0
-        )
+        is_start[1:-1] |= np.diff(_periods(times, read_span("every", every, layout), timezone)) != 0
     if stop is not None or min_distance is not None:
         if not layout.is_single:
             raise StckError("stop and min_distance take one object per track, with coordinates.")

@@ -20,8 +20,8 @@ from stck.engine.simd.formula import Formula, pack
 from stck.engine.simd.lane_math import loop_lanes
 from stck.engine.simd.lanes import zero_like
 
-# A lane that finds bounds must also walk one window past its own blocks. It takes this many times
-# as many snapshots of its own.
+# A lane that finds bounds must also walk one window past its own blocks. It takes up to this many
+# times as many snapshots of its own.
 RUN = 16
 POINTS = types.Array(types.float64, 2, "C", readonly=True)
 
@@ -41,11 +41,12 @@ def _walking_job(local: Formula) -> Function:
             older = in_registers(here)
             newest = cell(snapshot(query, 0, i), b, 0, (0, 0), diagonal, older, newest)
             here[0], diagonal = newest[0], older
-        cells(costs, 0, position)[0] = newest[0]
+        least = cells(costs, 0, position)
+        least[0] = min(least[0], newest[0])
 
     @inline
     def walk(data: Any, job: Ints, out: Floats, cursor: Ints) -> None:
-        query, m, points, n_steps, spacing, direction, border = data
+        query, m, points, n_steps, spacing, direction, border, shared = data
         table, table_at = aligned(1, m * lanes)
         column, column_at = aligned(points.shape[1], lanes)
         table[:] = np.inf
@@ -55,7 +56,7 @@ def _walking_job(local: Formula) -> Function:
                 j = np.uint64(min(job[0] + lane * spacing + direction * step, len(points) - 1))
                 for field in range(points.shape[1]):
                     column[0, field, np.uint64(column_at + lane)] = points[j, field]
-            next_column(query, m, border if step else 0.0, buffers, job[1] + step * lanes)
+            next_column(query, m, border if step else 0.0, buffers, job[1] + step // shared * lanes)
             if is_cancelled(cursor):
                 return
 
@@ -64,7 +65,9 @@ def _walking_job(local: Formula) -> Function:
 
 @cache
 def _loop(local: Formula) -> Loop:
-    data = types.Tuple([FIELDS, types.int64, POINTS, *[types.int64] * 3, types.float64])
+    data = types.Tuple(
+        [FIELDS, types.int64, POINTS, *[types.int64] * 3, types.float64, types.int64]
+    )
     return Loop(_walking_job(local), data)
 
 
@@ -90,20 +93,21 @@ class Subsequences:
         The windows have up to `longest` snapshots.
         """
         block, n_blocks = self.block, -(-len(self._points) // self.block)
-        per_lane = min(-(-RUN * longest // block), -(-n_blocks // block))
-        run = per_lane * block
-        lasts = np.arange(0, len(self._points), run * block) + run + longest - 1
-        costs = self._walk(lasts, longest + run, spacing=run, is_free=True)[:, longest:]
-        least = costs.reshape(len(lasts), per_lane, block, block).min(axis=2)
+        n_jobs = -(-n_blocks // (RUN * longest))
+        per_lane = -(-n_blocks // (n_jobs * block))
+        run, ahead = per_lane * block, -(-longest // block)
+        lasts = np.arange(0, len(self._points), run * block) + run + ahead * block - 1
+        least = self._walk(lasts, ahead + per_lane, spacing=run, is_free=True)[:, ahead:]
         return least[:, ::-1].transpose(0, 2, 1).flatten()[:n_blocks]
 
-    def _walk(self, firsts: Ints, n_steps: int, spacing: int, is_free: bool) -> Floats:
-        """A free walk goes backwards, and may take up the query's end at any step."""
+    def _walk(self, firsts: Ints, n_costs: int, spacing: int, is_free: bool) -> Floats:
+        """A free walk goes backwards, may take up the query at any step, and keeps a cost a block."""
         query = self._query[::-1] if is_free else self._query
-        way = (-1, 0.0) if is_free else (1, np.inf)
-        data = pack([query.T]), len(query), self._points, n_steps, spacing, *way
-        costs, size = np.empty((len(firsts), n_steps, self.block)), n_steps * self.block
-        jobs = np.column_stack([firsts, size * np.arange(len(firsts))])
-        work = np.full(len(jobs), size * len(query))
-        self._workers.run([(self._loop, data)], jobs, work, costs.reshape(-1))
+        direction, border, shared = (-1, 0.0, self.block) if is_free else (1, np.inf, 1)
+        way = n_costs * shared, spacing, direction, border, shared
+        costs = np.full((len(firsts), n_costs, self.block), np.inf)
+        jobs = np.column_stack([firsts, n_costs * self.block * np.arange(len(firsts))])
+        work = np.full(len(jobs), n_costs * shared * self.block * len(query))
+        task = self._loop, (pack([query.T]), len(query), self._points, *way)
+        self._workers.run([task], jobs, work, costs.reshape(-1))
         return costs

@@ -231,12 +231,18 @@ def _own_stretches(query: Layout, layout: Layout) -> Iterator[tuple[int, int]]:
     rows = layout.row_offsets[layout.offsets]
     for x, outer_rows in ((own_xs[0], rows[:-1]), (own_xs[-1], rows[1:] - 1)):
         is_likely &= np.logical_or.reduceat(xs == x, rows[:-1]) | np.isin(xs[outer_rows], own_xs)
+        if not is_likely.any():
+            return
     for index in np.flatnonzero(is_likely):
         start, stop = layout.offsets[index : index + 2]
         first = start + np.searchsorted(layout.times[start:stop], query.times[0])
         last = start + np.searchsorted(layout.times[start:stop], query.times[-1], "right") - 1
         shared = {fix for fix in _fixes(query) if begins[index] <= fix[0] <= finishes[index]}
-        if first <= last and shared and shared <= _fixes(cut(layout, np.array([[first, last]])).layout):
+        if (
+            first <= last
+            and shared
+            and shared <= _fixes(cut(layout, np.array([[first, last]])).layout)
+        ):
             yield first, last
 
 

@@ -41,9 +41,13 @@ def _sizes(scene: Scene, windows: Ints) -> Ints:
 def _with(tried: Hits, windows: Ints, scene: Scene, queries: Trajectories) -> Hits:
     """Measure the windows that are new."""
     keys = np.array([len(scene.layout.times), 1])
-    windows = np.column_stack(np.divmod(np.setdiff1d(windows @ keys, tried.windows @ keys), keys[0]))
+    windows = np.column_stack(
+        np.divmod(np.setdiff1d(windows @ keys, tried.windows @ keys), keys[0])
+    )
     parts = [tried]
-    for first, stop in pairwise(run_offsets(offsets_of(_sizes(scene, windows))[:-1] // MAX_POSITIONS)):
+    for first, stop in pairwise(
+        run_offsets(offsets_of(_sizes(scene, windows))[:-1] // MAX_POSITIONS)
+    ):
         distances = scene.distances(queries, cut(scene.layout, windows[first:stop]))
         parts.append(Hits(windows[first:stop], distances.min(axis=0), distances.argmin(axis=0)))
     return Hits(*map(np.concatenate, zip(*parts, strict=True)))

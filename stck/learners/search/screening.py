@@ -34,7 +34,9 @@ N_STARTS, N_CUT_DURATIONS = 8, 3
 # Windows of `SAMPLES` that are held at once.
 BATCH = 2048
 
-Scored = Iterator[tuple[Ints, Floats]]  # batches of windows, each with a score that is better if low
+Scored = Iterator[
+    tuple[Ints, Floats]
+]  # batches of windows, each with a score that is better if low
 
 
 class Scene(NamedTuple):
@@ -163,7 +165,10 @@ def _best_of(scored: Scored, candidates: Candidates, count: int) -> Ints:
     for windows, scores in scored:
         is_better = scores < (least[-1] if len(least) == count else np.inf)
         windows, exists = candidates.nearest(windows[is_better])
-        best, least = np.vstack([best, windows[exists]]), np.append(least, scores[is_better][exists])
+        best, least = (
+            np.vstack([best, windows[exists]]),
+            np.append(least, scores[is_better][exists]),
+        )
         kept = best_apart(best + np.diff(best) // 4 * [1, -1], least, count)
         best, least = best[kept], least[kept]
     return best

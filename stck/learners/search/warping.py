@@ -11,7 +11,7 @@ from stck.engine.alignment import Subsequences
 from stck.learners.search.windows import Candidates
 
 # Blocks that are computed together: at first, and by the number of their windows at most.
-FIRST_BATCH, MAX_WINDOWS = 8, 2**20
+FIRST_BATCH, MAX_WINDOWS = 4, 2**20
 
 
 def _best_in(blocks: Ints, scan: Subsequences, candidates: Candidates) -> tuple[Floats, Ints]:
@@ -34,25 +34,24 @@ def _best_in(blocks: Ints, scan: Subsequences, candidates: Candidates) -> tuple[
 
 def best_warpings(scan: Subsequences, candidates: Candidates, count: int) -> Ints:
     """The best candidate, then the best that overlaps no earlier one, and so on."""
-    clock, block = candidates.clock, scan.block
-    firsts = np.arange(0, len(clock), block)
-    lasts = np.minimum(firsts + block, len(clock)) - 1
-    stops = np.searchsorted(clock, clock[lasts] + candidates.longest, "right")
-    longest = int((stops - firsts).max())
-    costs, windows = scan.bounds(longest), np.full((len(firsts), 2), -1)
+    longest = candidates.max_snapshots()
+    bounds = scan.bounds(longest)
+    blocks = np.argsort(bounds)
+    costs, windows = bounds[blocks], np.full((len(blocks), 2), -1)
     hits: list[Ints] = []
-    batch = FIRST_BATCH
-    while len(hits) < count and costs[best := costs.argmin()] < np.inf:
+    # Past `reach` the costs are still bounds in order, so the lowest are never far beyond it.
+    reach, batch = 0, FIRST_BATCH
+    while len(hits) < count and costs[best := costs[: reach + 1].argmin()] < np.inf:
         if windows[best, 0] < 0:
-            bounds = np.where(windows[:, 0] < 0, costs, np.inf)
-            blocks = np.argpartition(bounds, min(batch, len(bounds)) - 1)[:batch]
-            blocks = blocks[bounds[blocks] < np.inf]
-            costs[blocks], windows[blocks] = _best_in(blocks, scan, candidates)
-            batch = min(2 * batch, MAX_WINDOWS // (block * longest) + 1)
+            rows = np.flatnonzero(windows[: reach + batch, 0] < 0)
+            rows = rows[np.argsort(costs[rows], kind="stable")[:batch]]
+            costs[rows], windows[rows] = _best_in(blocks[rows], scan, candidates)
+            reach = max(reach, rows.max() + 1)
+            batch = min(2 * batch, MAX_WINDOWS // (scan.block * longest) + 1)
         else:
-            first, last = windows[best]
-            hits.append(windows[best].copy())
-            candidates, batch = candidates.without(first, last), FIRST_BATCH
+            hits.append(hit := windows[best].copy())
+            candidates, batch = candidates.without(*hit), FIRST_BATCH
             # A block whose best window is gone keeps that cost as its bound.
-            windows[(windows[:, 0] <= last) & (first <= windows[:, 1])] = -1
+            known = windows[:reach]
+            known[(known[:, 0] <= hit[1]) & (hit[0] <= known[:, 1])] = -1
     return np.array(hits, np.int64).reshape(-1, 2)

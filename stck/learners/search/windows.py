@@ -66,6 +66,13 @@ class Candidates:
     def durations(self, windows: Ints) -> Floats:
         return self.clock[windows[:, 1]] - self.clock[windows[:, 0]]
 
+    def max_snapshots(self) -> int:
+        """At least as many as any candidate has."""
+        firsts = np.arange(0, len(self.clock), 512)
+        lasts = np.append(firsts[1:], len(self.clock)) - 1
+        stops = np.searchsorted(self.clock, self.clock[lasts] + self.longest, "right")
+        return int(min((stops - firsts).max(), np.diff(self.edges).max()))
+
     def without(self, first: int, last: int) -> Self:
         edges = np.union1d(self.edges, [first, last + 1])
         starts = edges[:-1]
