@@ -101,7 +101,7 @@ class Subsequences:
         return least[:, ::-1].transpose(0, 2, 1).flatten()[:n_blocks]
 
     def _walk(self, firsts: Ints, n_costs: int, spacing: int, is_free: bool) -> Floats:
-        """A free walk goes backwards, may take up the query at any step, and keeps a cost a block."""
+        """A free walk goes backwards, may begin at any step, and keeps each block's least cost."""
         query = self._query[::-1] if is_free else self._query
         direction, border, shared = (-1, 0.0, self.block) if is_free else (1, np.inf, 1)
         way = n_costs * shared, spacing, direction, border, shared

@@ -1,18 +1,17 @@
 """`find`: the moments of long recordings that are most like a query."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from stck.arrays import Floats
-from stck.errors import StckError, is_auto, listing, naming, require_count
+from stck.errors import StckError, is_auto, listing, require_count
 from stck.learners.base import measure_for_learning
 from stck.learners.search.refining import Hits, best_windows
 from stck.learners.search.screening import Scene
-from stck.learners.search.windows import STRETCH, Candidates, cut, recording_of
+from stck.learners.search.windows import ROUNDING, Candidates, cut, recording_of
 from stck.measures.base import Measure, fitted
 from stck.measures.kernels.convolution import as_one
 from stck.measures.kernels.motion import Motion
@@ -77,9 +76,9 @@ def find(
 
     Notes
     -----
-    `DTW` on the frames, with no band, gives exactly the best windows. So does every measure on
-    small input. Otherwise a fast pass picks promising windows, and their ends are moved for as
-    long as the measure's distance falls.
+    `DTW` on the frames, with no band, gives exactly the best windows for a query of up to 1,000
+    snapshots. So does every measure on small input. Otherwise a fast pass picks promising windows,
+    and their ends are moved for as long as the measure's distance falls.
 
     Examples
     --------
@@ -112,8 +111,9 @@ def table_of_hits(layout: Layout, hits: Hits) -> pd.DataFrame:
 
 def as_query(given: TrajectoriesLike) -> Trajectories:
     """One trajectory, with only the groups that it uses."""
-    with naming("The query"):
-        query = as_one("it", given)
+    if isinstance(given, Sized) and np.iterable(given) and not len(given):
+        raise StckError("The query is empty; give one trajectory.")
+    query = as_one("The query", given)
     if query.lengths[0] < 2:
         raise StckError("The query is a single snapshot; it must last some time.")
     return query.select(*query.layout.groups.in_use())
@@ -135,7 +135,7 @@ def search(
         _require_same_scene(query, layout)
     gap = None if max_gap is None else read_span("max_gap", max_gap, layout)
     candidates = Candidates.of(layout, _duration(query, layout), gap)
-    _require_room(candidates)
+    _require_room(layout, candidates)
     for first, last in _own_stretches(query, layout):
         candidates = candidates.without(first, last)
     return layout, best_windows(Scene(layout, candidates, measure, n_jobs), queries, count)
@@ -207,17 +207,21 @@ def _duration(query: Layout, layout: Layout) -> float:
 
 
 def _usual_step(layout: Layout) -> float:
-    steps: Floats = np.delete(np.diff(layout.times), layout.offsets[1:-1] - 1)
+    steps = np.delete(in_seconds(np.diff(layout.times)), layout.offsets[1:-1] - 1)
     return float(np.median(steps)) if len(steps) else 1.0
 
 
-def _require_room(candidates: Candidates) -> None:
-    if not len(candidates.stretches()):
-        longest = np.diff(candidates.clock[np.append(0, candidates.edges[1:] - 1)]).max()
+def _require_room(layout: Layout, candidates: Candidates) -> None:
+    duration, longest = candidates.duration, Trajectories(layout).durations.max()
+    if longest < duration * (1 - ROUNDING):
         raise NoRoomError(
-            f"The query is longer than every recording: it lasts {candidates.duration:g}, a hit "
-            f"at least {candidates.duration / STRETCH:g}, and the longest stretch without a gap "
-            f"{longest:g}. Shorten it, or check its unit of time."
+            f"The query is longer than every recording: it lasts {duration:g}, and the longest "
+            f"{longest:g}; shorten it, or check its unit of time."
+        )
+    if not len(candidates.stretches()):
+        raise NoRoomError(
+            f"A hit lasts at least {candidates.shortest:.4g}, but no recording goes on that long "
+            f"without a gap; their usual step is {_usual_step(layout):g}."
         )
 
 

@@ -1,11 +1,11 @@
 """From promising windows to hits, by the measure's own distance to each window that is tried."""
 
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
 
-from stck.arrays import Floats, Ints, offsets_of, run_offsets
+from stck.arrays import Floats, Ints, offsets_of, ranges, run_offsets
 from stck.engine.simd import announcing_compilation
 from stck.learners.search.screening import Scene, by_warping, promising
 from stck.learners.search.windows import best_apart, cut
@@ -18,7 +18,8 @@ MAX_POSITIONS = 2**20
 FIRST_MOVE = 1 / 8
 # Besides the hits, this many of the next best are moved at first, and then half as many.
 RIVALS = 12
-MOVES = np.array([(start, end) for start in (-1, 0, 1) for end in (-1, 0, 1) if start or end])
+# Proving the best warping takes time with the cube of a window's snapshots, so it stops here.
+MAX_EXACT = 1000
 
 
 class Hits(NamedTuple):
@@ -54,21 +55,27 @@ def _with(tried: Hits, windows: Ints, scene: Scene, queries: Trajectories) -> Hi
 
 
 def _all_if_few(scene: Scene) -> Ints | None:
-    n_snapshots, found, size = len(scene.layout.times), [], 0
-    for first in range(0, n_snapshots, 256):
-        found.append(scene.candidates.starting_at(np.arange(first, min(first + 256, n_snapshots))))
-        if (size := size + _sizes(scene, found[-1]).sum()) > MAX_POSITIONS:
-            return None
-    return np.vstack(found)
+    if len(scene.layout.positions) > MAX_POSITIONS // 4:
+        return None
+    starts = np.arange(len(scene.layout.times))
+    earliest, latest = scene.candidates.ends(starts)
+    counts = np.maximum(latest - earliest + 1, 0)
+    middles = np.column_stack([starts, (earliest + latest) // 2])[counts > 0]
+    if counts[counts > 0] @ _sizes(scene, middles) > MAX_POSITIONS:
+        return None
+    return np.column_stack([starts.repeat(counts), ranges(earliest, counts)])
 
 
 def _refined(tried: Hits, scene: Scene, queries: Trajectories, count: int) -> Hits:
     """Move the ends of the best windows while that improves them, in ever smaller steps."""
     share, n_rivals = FIRST_MOVE, RIVALS
+    # A single object's distance has many small dips, and its windows are cheap.
+    reach = 2 if scene.layout.is_single else 1
+    moves = np.array(list(product(range(-reach, reach + 1), repeat=2)))
     while True:
         best, n_tried = tried.best(count + n_rivals).windows, len(tried.windows)
         steps = np.maximum(np.diff(best) * share, 1).astype(np.int64)
-        moved, exists = scene.candidates.nearest((best + MOVES[:, None] * steps).reshape(-1, 2))
+        moved, exists = scene.candidates.nearest((best + moves[:, None] * steps).reshape(-1, 2))
         tried = _with(tried, moved[exists], scene, queries)
         if len(tried.windows) == n_tried:
             if (steps == 1).all():
@@ -80,11 +87,13 @@ def best_windows(scene: Scene, queries: Trajectories, count: int) -> Hits:
     """The candidate nearest to any query, then the nearest that overlaps none before, and so on."""
     measure = scene.measure
     is_plain = isinstance(measure, DTW) and measure.band is None and not measure.schema_.length
+    length = max(queries.lengths[0], scene.candidates.usual_snapshots())
     with announcing_compilation(True):
-        if is_plain and len(queries) == 1:
-            return _with(NO_HITS, by_warping(scene, queries, count), scene, queries).best(count)
-        if (windows := _all_if_few(scene)) is not None:
+        if is_plain and len(queries) == 1 and length <= MAX_EXACT:
+            windows = by_warping(scene, queries, count, is_exact=True)
             return _with(NO_HITS, windows, scene, queries).best(count)
+        if (every := _all_if_few(scene)) is not None:
+            return _with(NO_HITS, every, scene, queries).best(count)
         tried, windows = NO_HITS, promising(scene, queries, 2 * (count + RIVALS))
         while True:
             tried = _refined(_with(tried, windows, scene, queries), scene, queries, count)

@@ -31,6 +31,8 @@ from stck.trajectories.times import unit_clock
 SAMPLES, N_DURATIONS = 25, 9
 # Windows that share no terms are cut this many times in the query's duration, at fewer durations.
 N_STARTS, N_CUT_DURATIONS = 8, 3
+# Warping as a screen keeps up to this many snapshots of a window.
+WARPED = 200
 # Windows of `SAMPLES` that are held at once.
 BATCH = 2048
 
@@ -75,8 +77,8 @@ def promising(scene: Scene, queries: Trajectories, count: int) -> Ints:
     return np.vstack(found)
 
 
-def by_warping(scene: Scene, query: Trajectories, count: int) -> Ints:
-    """The hits under DTW on the frames as they are, with no band."""
+def by_warping(scene: Scene, query: Trajectories, count: int, is_exact: bool = False) -> Ints:
+    """The hits under DTW with no band, on all the frames or on a few hundred in each window."""
     measure, schema = scene.measure, scene.measure.schema_
     if isinstance(measure, DTW) and measure.spatial_ is not None:
         snapshots = scene.described(query, Trajectories(scene.layout), None)
@@ -89,8 +91,10 @@ def by_warping(scene: Scene, query: Trajectories, count: int) -> Ints:
             for part in (on_map(query.layout, layout.crs), layout)
         ]
         local = squared_distance(layout.positions.shape[1])
-    scan = Subsequences(local, sides[0], sides[1], Workers(scene.n_jobs))
-    return best_warpings(scan, scene.candidates, count)
+    lengths = len(sides[0]), scene.candidates.usual_snapshots()
+    own, stride = (1 if is_exact else math.ceil(length / WARPED) for length in lengths)
+    scan = Subsequences(local, sides[0][::own], sides[1][::stride], Workers(scene.n_jobs))
+    return stride * best_warpings(scan, scene.candidates.every(stride), count)
 
 
 def _sampled(queries: Trajectories) -> tuple[Trajectories, Floats]:

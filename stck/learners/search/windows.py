@@ -38,11 +38,15 @@ class Candidates:
         steps = np.zeros(len(layout.times))
         steps[1:] = in_seconds(np.diff(layout.times))
         steps[layout.offsets[:-1]] = 0
-        gaps = np.flatnonzero(steps > (max_gap or GAP_SHARE * duration) * (1 + ROUNDING))
+        # No window could hold a longer step than this, whatever counts as a gap.
+        longest = STRETCH * duration
+        least = min(max_gap or GAP_SHARE * duration, longest)
+        gaps = np.flatnonzero(steps > least * (1 + ROUNDING))
         if max_gap is None and len(gaps):
             tracks = owners(layout.lengths)
             usual = pd.Series(np.where(steps > 0, steps, np.nan)).groupby(tracks).median()
-            gaps = gaps[steps[gaps] > GAP_STEPS * (1 + ROUNDING) * usual.to_numpy()[tracks[gaps]]]
+            limits = np.minimum(GAP_STEPS * usual.to_numpy()[tracks[gaps]], longest)
+            gaps = gaps[steps[gaps] > limits * (1 + ROUNDING)]
         steps[gaps] = 0
         edges = np.union1d(layout.offsets, gaps)
         return cls(np.cumsum(steps, out=steps), duration, edges, np.ones(len(edges) - 1, bool))
@@ -66,6 +70,14 @@ class Candidates:
     def durations(self, windows: Ints) -> Floats:
         return self.clock[windows[:, 1]] - self.clock[windows[:, 0]]
 
+    def usual_snapshots(self) -> float:
+        """In a window as long as the query, on average."""
+        return float(self.duration * len(self.clock) / self.clock[-1])
+
+    def every(self, stride: int) -> Self:
+        """The candidates among every so many snapshots, which are numbered anew."""
+        return replace(self, clock=self.clock[::stride], edges=-(-self.edges // stride))
+
     def max_snapshots(self) -> int:
         """At least as many as any candidate has."""
         firsts = np.arange(0, len(self.clock), 512)
@@ -86,11 +98,6 @@ class Candidates:
         latest = np.minimum(stops, self.edges[stretch + 1]) - 1
         earliest = np.maximum(np.searchsorted(self.clock, times + self.shortest), starts + 1)
         return earliest, np.where(self.is_open[stretch], latest, starts)
-
-    def starting_at(self, starts: Ints) -> Ints:
-        earliest, latest = self.ends(starts)
-        counts = np.maximum(latest - earliest + 1, 0)
-        return np.column_stack([starts.repeat(counts), ranges(earliest, counts)])
 
     def nearest(self, windows: Ints) -> tuple[Ints, Mask]:
         """For each window the candidate with its start and the nearest end, if there is one."""

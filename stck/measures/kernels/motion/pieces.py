@@ -52,7 +52,7 @@ def _turns(points: Floats, offsets: Ints) -> Mask:
 
 
 def cut_into_pieces(layout: Layout, is_route: bool, is_paced: bool, features: list[str]) -> Layout:
-    """A route's pieces are even along its path unless it is paced, and a play's are even in time."""
+    """A route's pieces are even along its path. If it is paced or a play, they are even in time."""
     span, layout = ends(layout), replace(layout, features={n: layout.features[n] for n in features})
     layout = without_jumps(layout) if is_route else layout
     if is_route and not is_paced:
