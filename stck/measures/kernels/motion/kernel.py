@@ -31,6 +31,8 @@ from stck.trajectories.snapshots import Snapshots
 AXES = ("x", "y", "z")
 ROUTE_TIME_SIGMA, PLAY_TIME_SIGMA = 0.7, 0.5
 TEMPO_WIDTH = 1.0
+# Paced routes are short, so on their own scale a tracker's jitter would tell them apart.
+PACED_SCALE = 5
 # Added to each duration, as a share of the median one, so that a duration of 0 has a ratio.
 INSTANT = 0.01
 
@@ -77,7 +79,8 @@ class Motion(ConvolutionKernel):
         Make a trajectory alike with its mirror image, in which this coordinate has the other sign.
     paced : bool or "auto", default="auto"
         Whether it matters where a single object was fast and where it was slow.
-        Its pieces are then even in time, as those of plays always are, and not along its path.
+        Its pieces are then even in time, as those of plays always are, and not along its path,
+        and `sigma_` is five times as large.
         "auto" is True in `stck.find`, and False elsewhere.
 
     Attributes
@@ -146,6 +149,10 @@ class Motion(ConvolutionKernel):
         return dict(self._pieces.feature_widths_)
 
     @property
+    def _is_paced(self) -> bool:
+        return not is_auto(self.paced) and bool(self.paced)
+
+    @property
     def _skips_jumps(self) -> bool:
         return self._pieces.is_route
 
@@ -169,7 +176,7 @@ class Motion(ConvolutionKernel):
             schema = schema.on_globe()
             snapshots = schema.conform(layout)
         is_route = layout.is_single
-        n_pieces = ROUTE_PIECES if is_route else PLAY_PIECES
+        n_pieces = ROUTE_PIECES if is_route and not self._is_paced else PLAY_PIECES
         self._pieces = PieceKernel(n_pieces, is_route, bool(self.directed), self._widths())
         return schema, self._cut(snapshots)
 
@@ -197,8 +204,7 @@ class Motion(ConvolutionKernel):
                 f"These trajectories have no feature {listing(missing)}; read it with features=."
             )
         dims, origin = len(snapshots.origin), snapshots.origin
-        is_paced = not is_auto(self.paced) and bool(self.paced)
-        pieces = cut_into_pieces(layout, self._pieces.is_route, is_paced, names)
+        pieces = cut_into_pieces(layout, self._pieces.is_route, self._is_paced, names)
         if self.origin is not None:
             pieces, origin = moved_to_origin(pieces, dims, self.origin), 0 * origin
         if self.mirror is not None:
@@ -222,6 +228,8 @@ class Motion(ConvolutionKernel):
         self.temporal_ = Gaussian(sigma) if self.directed else Constant()
         self._weights(snapshots)
         self._pieces.fit(snapshots).check_training_set(snapshots)
+        if is_route and self._is_paced:
+            self._pieces.sigma_ *= PACED_SCALE
 
     def _weights(self, snapshots: Snapshots) -> dict[str, float]:
         groups, given = snapshots.layout.groups.names, self.weights or {}

@@ -64,7 +64,7 @@ def cut_into_pieces(layout: Layout, is_route: bool, is_paced: bool, features: li
             interpolate(layout, ROUTE_PIECES + 1, "distance", span).features if features else {}
         )
     else:
-        corners = interpolate(layout, (ROUTE_PIECES if is_route else PLAY_PIECES) + 1, "time", span)
+        corners = interpolate(layout, PLAY_PIECES + 1, "time", span)
         values = corners.features
     dims, wide = layout.positions.shape[1], np.column_stack([corners.positions, *values.values()])
     steps, _ = moves(replace(corners, positions=wide))
