@@ -100,7 +100,7 @@ def find(
         raise StckError(f"{flag(next(iter(unused)))} applies only to matches, with --team.")
     if team is not None and max_gap is not None:
         raise StckError("--max-gap does not apply to matches.")
-    count, metric = require_count("-n", n_hits), kernel.build()
+    count, metric = require_count("-n", n_hits), kernel.build(reading)
     with open_result(output) as result:
         wanted = _between(_chosen(reading.read(query), like, query), start, end)
         wanted = wanted.select(*names) if (names := items(groups)) else wanted

@@ -93,8 +93,10 @@ def by_warping(scene: Scene, query: Trajectories, count: int, is_exact: bool = F
         local = squared_distance(layout.positions.shape[1])
     lengths = len(sides[0]), scene.candidates.usual_snapshots()
     own, stride = (1 if is_exact else math.ceil(length / WARPED) for length in lengths)
-    scan = Subsequences(local, sides[0][::own], sides[1][::stride], Workers(scene.n_jobs))
-    return stride * best_warpings(scan, scene.candidates.every(stride), count)
+    candidates, workers = scene.candidates.every(stride), Workers(scene.n_jobs)
+    longest = candidates.max_snapshots()
+    scan = Subsequences(local, sides[0][::own], sides[1][::stride], longest, workers)
+    return stride * best_warpings(scan, candidates, count)
 
 
 def _sampled(queries: Trajectories) -> tuple[Trajectories, Floats]:

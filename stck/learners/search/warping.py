@@ -1,7 +1,8 @@
 """The best windows under dynamic time warping, exactly.
 
-One pass with free ends bounds the windows that start in each block of snapshots. A block's own
-windows are only computed once its bound is the lowest left.
+Warping with a free end bounds the cost of the windows that start at a snapshot. Whatever has the
+lowest bound is looked at more closely: a run of blocks by the query's beginning, then each of its
+blocks by the whole query, and then a block's own windows.
 """
 
 import numpy as np
@@ -10,8 +11,10 @@ from stck.arrays import Floats, Ints
 from stck.engine.alignment import Subsequences
 from stck.learners.search.windows import Candidates
 
-# Blocks that are computed together: at first, and by the number of their windows at most.
-FIRST_BATCH, MAX_WINDOWS = 4, 2**20
+# The share of the query that gives the first bounds.
+BEGINNING = 1 / 8
+# The blocks whose windows are computed together, at first and at most.
+FIRST_BATCH, MAX_BATCH = 4, 64
 
 
 def _best_in(blocks: Ints, scan: Subsequences, candidates: Candidates) -> tuple[Floats, Ints]:
@@ -34,24 +37,25 @@ def _best_in(blocks: Ints, scan: Subsequences, candidates: Candidates) -> tuple[
 
 def best_warpings(scan: Subsequences, candidates: Candidates, count: int) -> Ints:
     """The best candidate, then the best that overlaps no earlier one, and so on."""
-    longest = candidates.max_snapshots()
-    bounds = scan.bounds(longest)
-    blocks = np.argsort(bounds)
-    costs, windows = bounds[blocks], np.full((len(blocks), 2), -1)
+    rough = scan.bounds(scan.runs, BEGINNING)[1].min(axis=1)
+    runs, rough = scan.runs[np.argsort(rough)], np.append(np.sort(rough), np.inf)
+    blocks, costs, windows = np.empty(0, np.int64), np.empty(0), np.empty((0, 2), np.int64)
     hits: list[Ints] = []
-    # Past `reach` the costs are still bounds in order, so the lowest are never far beyond it.
-    reach, batch = 0, FIRST_BATCH
-    while len(hits) < count and costs[best := costs[: reach + 1].argmin()] < np.inf:
-        if windows[best, 0] < 0:
-            rows = np.flatnonzero(windows[: reach + batch, 0] < 0)
-            rows = rows[np.argsort(costs[rows], kind="stable")[:batch]]
+    n_runs, batch = 0, FIRST_BATCH
+    while len(hits) < count and min(least := costs.min(initial=np.inf), rough[n_runs]) < np.inf:
+        if rough[n_runs] < least:
+            more, bounds = scan.bounds(runs[n_runs : 2 * (n_runs + scan.block)])
+            blocks, costs = np.append(blocks, more), np.append(costs, bounds)
+            windows = np.vstack([windows, np.full((more.size, 2), -1)])
+            n_runs += len(more)
+        elif windows[best := costs.argmin(), 0] < 0:
+            rows = np.flatnonzero((windows[:, 0] < 0) & (costs < np.inf))
+            rows = rows[np.argpartition(costs[rows], min(batch, len(rows)) - 1)[:batch]]
             costs[rows], windows[rows] = _best_in(blocks[rows], scan, candidates)
-            reach = max(reach, rows.max() + 1)
-            batch = min(2 * batch, MAX_WINDOWS // (scan.block * longest) + 1)
+            batch = min(2 * batch, MAX_BATCH)
         else:
             hits.append(hit := windows[best].copy())
             candidates, batch = candidates.without(*hit), FIRST_BATCH
             # A block whose best window is gone keeps that cost as its bound.
-            known = windows[:reach]
-            known[(known[:, 0] <= hit[1]) & (hit[0] <= known[:, 1])] = -1
+            windows[(windows[:, 0] <= hit[1]) & (hit[0] <= windows[:, 1])] = -1
     return np.array(hits, np.int64).reshape(-1, 2)

@@ -80,7 +80,7 @@ class Candidates:
 
     def max_snapshots(self) -> int:
         """At least as many as any candidate has."""
-        firsts = np.arange(0, len(self.clock), 512)
+        firsts = np.arange(0, len(self.clock), 256)
         lasts = np.append(firsts[1:], len(self.clock)) - 1
         stops = np.searchsorted(self.clock, self.clock[lasts] + self.longest, "right")
         return int(min((stops - firsts).max(), np.diff(self.edges).max()))
