@@ -52,9 +52,9 @@ def find_plays(
         query = concat([query, Trajectories(image)])
     # The step to the next frame comes on top of the frames that are missing.
     layout, hits = search(query, recordings, metric, n, LENIENT.max_gap + tracking.step, n_jobs)
+    by_id = recordings.metadata["period"].set_axis(recordings.ids)
+    periods = by_id[layout.ids[recording_of(layout, hits.windows[:, 0])]].to_numpy()
     # Complex numbers sort by their real part first, so one search serves all periods.
-    periods = recordings.metadata["period"].set_axis(recordings.ids)
-    periods = periods[layout.ids[recording_of(layout, hits.windows[:, 0])]].to_numpy()
     instants = periods[:, None] + 1j * layout.times[hits.windows]
     first, last = np.searchsorted(tracking.periods + 1j * tracking.clock, instants).T
     found = cut_plays("hit", view, _spans(first, last + 1), groups, LENIENT)

@@ -74,6 +74,24 @@ def test_dtw_equals_the_oracle(seed, n):
     assert_close(find(query, pack(recordings, times), DTW(), n, max_gap=5).to_numpy(), expected)
 
 
+def test_dtw_misses_nothing_in_the_runs_that_it_skips():
+    (walk,) = walks([150_000], 2)
+    query, cuts = walk[90_000:90_004] + 1, np.lib.stride_tricks.sliding_window_view
+    hits, left = find(query, [walk], DTW(), 30), []
+    for length in (3, 4, 5):
+        costs = np.square(query[:, None, None] - cuts(walk, length, 0).transpose(2, 0, 1)).sum(3)
+        table = np.full((5, length + 1, costs.shape[2]), np.inf)
+        table[0, 0] = 0
+        for i, j in np.ndindex(4, length):
+            table[i + 1, j + 1] = costs[i, j] + table[[i, i, i + 1], [j, j + 1, j]].min(axis=0)
+        left.append(np.append(table[-1, -1] ** 0.5, [np.inf] * (length - 1)))
+    left = np.array(left)
+    for hit in hits.itertuples():
+        assert hit.distance == pytest.approx(left.min())
+        for row, length in zip(left, (3, 4, 5), strict=True):
+            row[hit.start - length + 1 : hit.end + 1] = np.inf
+
+
 @pytest.mark.parametrize(
     "metric", [STCK(), Motion(paced=True), Motion(origin="start", paced=False)]
 )

@@ -78,7 +78,7 @@ def test_players_are_chosen_as_in_the_query(players, size):
 
 
 def test_bad_plays_are_explained():
-    with pytest.raises(StckError, match="cut it with match.window"):
+    with pytest.raises(StckError, match=r"cut it with match\.window"):
         find(np.zeros((9, 2)), "home")
     with pytest.raises(StckError, match="longer than every recording"):
         find(MATCH.window("home", 1, 0, 70), "home")

@@ -51,8 +51,9 @@ def find(
     recordings : trajectory-like
         The trajectories to search, of one object or of several.
     metric : Measure, default=None
-        A distance, or a kernel whose own distance is used. None means ``stck.Motion()``. Unless it
-        is fitted, a copy is fitted on the query, so the distances of separate calls are comparable.
+        A distance, or a kernel whose own distance is used. None means ``stck.Motion()``, which is
+        `paced` here. Unless it is fitted, a copy is fitted on the query, so the distances of
+        separate calls are comparable.
     n : int, default=10
         The number of hits, if the recordings hold that many.
     max_gap : float, str or timedelta, default=None

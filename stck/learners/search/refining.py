@@ -29,7 +29,7 @@ class Hits(NamedTuple):
 
     def best(self, count: int) -> "Hits":
         rows = best_apart(self.windows, self.distances, count)
-        return Hits(*(column[rows] for column in self))
+        return Hits(self.windows[rows], self.distances[rows], self.queries[rows])
 
 
 NO_HITS = Hits(np.empty((0, 2), np.int64), np.empty(0), np.empty(0, np.int64))

@@ -117,7 +117,8 @@ def _by_convolution(scene: Scene, kernel: ConvolutionKernel, queries: Trajectori
     candidates, duration = scene.candidates, scene.candidates.duration
     (queries, shares), lattice = _sampled(queries), candidates.lattice(duration)
     for first in range(0, len(lattice[0]), BATCH):
-        times, stretches = (part[first : first + BATCH + math.ceil(STRETCH)] for part in lattice)
+        runs = slice(first, first + BATCH + math.ceil(STRETCH))  # with those that windows end in
+        times, stretches = lattice[0][runs], lattice[1][runs]
         samples = candidates.snapshots_at(times[:, None] + duration * shares, stretches)
         snapshots = scene.described(queries, thinned(scene.layout, samples, duration), len(shares))
         n = int(snapshots.layout.lengths[0])
