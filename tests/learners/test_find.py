@@ -180,6 +180,9 @@ def test_the_query_itself_is_left_out_but_a_later_copy_is_not(metric):
     assert hits.iloc[0].tolist() == [1, 5000, 5039, 0]
     assert ((hits["end"] < 1000) | (hits["start"] > 1039)).all()
     assert find(query, query, metric).empty
+    # Text files may change the last digit.
+    rounded = pack([np.nextafter(walk[1000:1040], 0)], np.nextafter(np.arange(1000, 1040), 9999))
+    assert find(rounded, query, metric).empty
 
 
 @pytest.mark.parametrize("metric", [None, DTW()])

@@ -70,7 +70,7 @@ def test_the_ball_alone_and_without_possession():
 @pytest.mark.parametrize(("players", "size"), [("highest", 4), (["forward", "8"], 3)])
 def test_players_are_chosen_as_in_the_query(players, size):
     hits = find(MATCH.window("home", 1, 10, 15.9, players, opponents="deepest"), "home", 1)
-    assert hits.to_frame().groupby("group")["object"].nunique().to_dict() == {
+    assert hits.to_frame().groupby("group", observed=True)["object"].nunique().to_dict() == {
         "ball": 1,
         "team": size,
         "opponents": 4,

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from stck.arrays import Floats, Ints
 from stck.errors import StckError, is_auto, listing, require_count
 from stck.learners.base import measure_for_learning
 from stck.learners.search.refining import Hits, best_windows
 from stck.learners.search.screening import Scene
-from stck.learners.search.windows import ROUNDING, Candidates, cut, recording_of
+from stck.learners.search.windows import ROUNDING, Candidates, recording_of, thinned
 from stck.measures.base import Measure, fitted
 from stck.measures.kernels.convolution import as_one
 from stck.measures.kernels.motion import Motion
@@ -230,26 +231,29 @@ def _own_stretches(query: Layout, layout: Layout) -> Iterator[tuple[int, int]]:
     """Where a recording has the query's positions, at all the times that the two share."""
     if (query.times.dtype.kind == "M") != (layout.times.dtype.kind == "M"):
         return
-    (begins, finishes), xs, own_xs = ends(layout), layout.positions[:, 0], query.positions[:, 0]
-    is_likely = (begins <= query.times[-1]) & (query.times[0] <= finishes)
+    # The way through a text file may change a number's last digit.
+    slack = 4 * abs(np.spacing(query.times)) if query.times.dtype.kind == "f" else 0
+    early, late, (begins, finishes) = query.times - slack, query.times + slack, ends(layout)
+    is_likely = (begins <= late[-1]) & (early[0] <= finishes)
     # At both ends of the shared time, one of the two has an end. One coordinate rules out most.
+    xs, own_xs = (_rounded(part.positions[:, 0]) for part in (layout, query))
     rows = layout.row_offsets[layout.offsets]
     for x, outer_rows in ((own_xs[0], rows[:-1]), (own_xs[-1], rows[1:] - 1)):
         is_likely &= np.logical_or.reduceat(xs == x, rows[:-1]) | np.isin(xs[outer_rows], own_xs)
-        if not is_likely.any():
-            return
     for index in np.flatnonzero(is_likely):
         start, stop = layout.offsets[index : index + 2]
-        first = start + np.searchsorted(layout.times[start:stop], query.times[0])
-        last = start + np.searchsorted(layout.times[start:stop], query.times[-1], "right") - 1
-        shared = {fix for fix in _fixes(query) if begins[index] <= fix[0] <= finishes[index]}
-        if (
-            first <= last
-            and shared
-            and shared <= _fixes(cut(layout, np.array([[first, last]])).layout)
-        ):
-            yield first, last
+        shared = np.flatnonzero((begins[index] <= late) & (early <= finishes[index]))
+        found = start + np.searchsorted(layout.times[start:stop], early[shared])
+        if len(shared) and _fixes(query, shared) <= _fixes(layout, found):
+            yield found[0], found[-1]
 
 
-def _fixes(layout: Layout) -> set[tuple[Any, ...]]:
-    return set(zip(layout.times[layout.snapshot_of_rows()], *layout.positions.T, strict=True))
+def _rounded(positions: Floats) -> np.ndarray:
+    with np.errstate(over="ignore"):
+        return positions.astype(np.float32)
+
+
+def _fixes(layout: Layout, snapshots: Ints) -> set[tuple[float, ...]]:
+    """Each position of the snapshots, with its snapshot's place among them."""
+    part = thinned(layout, snapshots[None], 1).layout
+    return set(zip(part.snapshot_of_rows(), *_rounded(part.positions).T, strict=True))
