@@ -100,7 +100,7 @@ def test_each_threshold_is_explained_in_the_help(capsys, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "command", ["cluster", "detect", "search", "compare", "gram", "soccer", "demo"]
+    "command", ["cluster", "detect", "search", "find", "compare", "gram", "soccer", "demo"]
 )
 def test_the_reference_has_every_option(command, capsys, monkeypatch):
     monkeypatch.setenv("COLUMNS", "200")
