@@ -25,14 +25,14 @@ demo: .venv/installed ## Study a real match, from its raw files to reports in bu
 reproduce: .venv/installed ## Repeat the convolution paper's experiments, into build/reproduce
 	$(BIN)/python -m benchmarks.reproduce build/reproduce
 
-test: .venv/installed ## Run the tests; those on real data need STCK_DATA
-	$(call logged,$(BIN)/pytest $(SPREAD))
+test: .venv/installed ## Run the tests but for slow variants; those on real data need STCK_DATA
+	$(call logged,$(BIN)/pytest $(SPREAD) -m "not thorough")
 
-test-oldest: .venv-oldest/installed ## Run them on the oldest versions allowed, with scikit-learn-extra
+test-oldest: .venv-oldest/installed ## Run them all on the oldest versions allowed, with scikit-learn-extra
 	$(OLDEST)/python -c "import sklearn_extra.cluster"
 	$(call logged,$(OLDEST)/pytest $(SPREAD))
 
-test-bounds: .venv/installed ## Run them with every compiled index checked, and freed memory spoiled
+test-bounds: .venv/installed ## Run them all with every compiled index checked, and freed memory spoiled
 	$(call logged,$(CHECKED) $(BIN)/pytest $(SPREAD))
 
 test-portable: .venv/installed ## Run the loops' tests without AVX, and with those checks

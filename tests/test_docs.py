@@ -13,6 +13,7 @@ import stck
 from docs import make_site
 from docs.public_names import members_of
 from stck.cli import main
+from stck.soccer import providers
 from tests.samples import ROOT
 
 PAGES = {page.name: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
@@ -26,6 +27,13 @@ def test_examples_run(name, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "data", tmp_path / "data")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "Agg")
+    matches, load = {}, providers.load_dataset
+
+    def load_once(files, pitch):
+        key = *sorted(file.stat().st_size for file in files), pitch
+        return matches[key] if key in matches else matches.setdefault(key, load(files, pitch))
+
+    monkeypatch.setattr(providers, "load_dataset", load_once)  # a page may load one match thrice
     namespace = {"__name__": "__main__"}
     for language, code in EXAMPLES[name]:
         if language == "python":

@@ -34,9 +34,9 @@ def test_each_closure_is_named_for_what_it_holds():
 def test_only_a_users_function_keeps_a_loop_out_of_the_cache():
     spatial, temporal = formulas()
     assert compiler.FOREIGN not in compiler._describe(
-        all_pairs.all_pairs_job(spatial, temporal, np.float64)
+        all_pairs.all_pairs_job(spatial, temporal, np.float64, False)
     )
     own = type(spatial)(lambda a, b: (1.0, 0.0), 2)
     assert compiler.FOREIGN in compiler._describe(
-        all_pairs.all_pairs_job(own, temporal, np.float64)
+        all_pairs.all_pairs_job(own, temporal, np.float64, False)
     )

@@ -42,7 +42,9 @@ def test_every_frame_equals_the_batch(spatial, timing, normalize):
     assert_equals_the_batch(kernel, samples.pack(tracks[:-1], times[:-1]), tracks[-1], times[-1])
 
 
-@pytest.mark.parametrize("sigma", [0.01, 0.035, 0.1, 0.5, 40])
+@pytest.mark.parametrize(
+    "sigma", [pytest.param(0.01, marks=pytest.mark.thorough), 0.035, 0.1, 0.5, 40]
+)
 def test_long_streams_stay_exact_at_any_width(sigma):
     *references, track = samples.walks([30, 5000, 1200], 1, 2)
     times = np.random.default_rng(0).exponential(size=1200).cumsum() ** 2

@@ -12,10 +12,17 @@ from tests.samples import GROUPS, SPATIAL, TEMPORAL, assert_close, pack, plays, 
 APPROXIMATIONS = [(name, 3) for name in TEMPORAL if name != "constant"]
 
 
-@pytest.mark.parametrize(
-    ("temporal", "passes"), [*((name, None) for name in TEMPORAL), *APPROXIMATIONS]
-)
-@pytest.mark.parametrize("spatial", SPATIAL)
+def combinations():
+    """Each compiles a loop. The quick ones have every spatial kernel and every temporal one."""
+    for spatial in SPATIAL:
+        for temporal, passes in [*((name, None) for name in TEMPORAL), *APPROXIMATIONS]:
+            is_quick = temporal == "gaussian" or spatial == "centroid-rbf"
+            yield pytest.param(
+                spatial, temporal, passes, marks=[] if is_quick else pytest.mark.thorough
+            )
+
+
+@pytest.mark.parametrize(("spatial", "temporal", "passes"), list(combinations()))
 def test_every_combination(spatial, temporal, passes):
     case, (in_time, time_oracle) = SPATIAL[spatial], TEMPORAL[temporal]
     tracks, times = plays(absent=0.3, on_grid=case.on_grid)

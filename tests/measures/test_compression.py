@@ -58,7 +58,7 @@ def test_no_entry_is_outside_tol(jitter, lengths, exponent, sigma, seed):
         ("centroid-linear", "constant"),
         ("objectwise-dirac", "constant"),
         ("counts", "gaussian"),
-        ("multinomial", "gaussian"),
+        pytest.param("multinomial", "gaussian", marks=pytest.mark.thorough),
     ],
 )
 def test_every_kind_of_kernel_compresses_within_tol(spatial, timing):
