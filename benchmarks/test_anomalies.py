@@ -33,7 +33,7 @@ CASES = [
     stck.AnomalyDetector(kernel, rule)
     for rule in ("conformal", "mse")
     for kernel in KERNELS
-    if rule == "conformal" or kernel is None or kernel.positive_semidefinite
+    if rule == "conformal" or (kernel is not None and kernel.positive_semidefinite)
 ]
 
 

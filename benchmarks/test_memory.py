@@ -17,6 +17,8 @@ from benchmarks.workloads import walks
 
 lengths, function, options = {lengths}, {call}
 function(walks([400] * 40, 2), **options)
+if len(lengths) > 20_000:  # only a large search compiles the index
+    function(walks([8] * 10_000, 2), **options)
 tracks = walks(lengths, 2)
 result, _, added, _ = measured(lambda: function(tracks, **options))
 print(added, 0 if "out" in options else result.nbytes, sum(lengths))
@@ -34,6 +36,10 @@ CASES = {
     "the five nearest of each of 40,000": (
         "[8] * 40_000",
         "lambda X: stck.NearestNeighbors().fit(X).kneighbors()[0], {}",
+    ),
+    "the same under STCK": (
+        "[8] * 40_000",
+        "lambda X: stck.NearestNeighbors(stck.STCK()).fit(X).kneighbors()[0], {}",
     ),
     "GAK, 4 x 20,000 frames": ("[20_000] * 4", "stck.gram, dict(kernel=stck.GAK())"),
     "ASTCK, 4 x 200,000 frames": ("[200_000] * 4", "stck.gram, dict(kernel=stck.STCK(passes=50))"),
