@@ -68,6 +68,7 @@ def vehicles(real_data):
     return stck.read(real_data / "vmt.parquet")
 
 
+@pytest.mark.thorough
 def test_gak_and_banded_dtw_equal_tslearns(vehicles):
     metrics = pytest.importorskip("tslearn.metrics")
     tracks = [np.array(track.positions) for track in vehicles[::100]]

@@ -20,7 +20,7 @@ def error_of(tracks, kernel=None):
     ("spatial", "temporal"),
     [
         ("distribution", "gaussian"),
-        ("objectwise-rbf", "triangular"),
+        pytest.param("objectwise-rbf", "triangular", marks=pytest.mark.thorough),
         ("centroid-laplacian", "constant"),
     ],
 )

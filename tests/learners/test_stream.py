@@ -28,11 +28,11 @@ def assert_equals_the_batch(kernel, references, track, times, groups=GROUPS, eve
     [
         ("distribution", "gaussian", True),
         ("distribution", "triangular", False),
-        ("distribution", "uniform", True),
+        pytest.param("distribution", "uniform", True, marks=pytest.mark.thorough),
         ("centroid-linear", "constant", False),
         ("objectwise-rbf", "gaussian", True),
         ("counts", "gaussian", True),
-        ("multinomial", "triangular", True),
+        pytest.param("multinomial", "triangular", True, marks=pytest.mark.thorough),
     ],
 )
 def test_every_frame_equals_the_batch(spatial, timing, normalize):

@@ -16,7 +16,8 @@ def combinations():
     """Each compiles a loop. The quick ones have every spatial kernel and every temporal one."""
     for spatial in SPATIAL:
         for temporal, passes in [*((name, None) for name in TEMPORAL), *APPROXIMATIONS]:
-            is_quick = temporal == "gaussian" or spatial == "centroid-rbf"
+            is_quick = spatial == "centroid-rbf"
+            is_quick |= temporal == "gaussian" and (passes is None or spatial == "distribution")
             yield pytest.param(
                 spatial, temporal, passes, marks=[] if is_quick else pytest.mark.thorough
             )

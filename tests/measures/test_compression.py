@@ -55,9 +55,9 @@ def test_no_entry_is_outside_tol(jitter, lengths, exponent, sigma, seed):
     ("spatial", "timing"),
     [
         ("centroid-laplacian", "triangular"),
-        ("centroid-linear", "constant"),
+        pytest.param("centroid-linear", "constant", marks=pytest.mark.thorough),
         ("objectwise-dirac", "constant"),
-        ("counts", "gaussian"),
+        pytest.param("counts", "gaussian", marks=pytest.mark.thorough),
         pytest.param("multinomial", "gaussian", marks=pytest.mark.thorough),
     ],
 )
