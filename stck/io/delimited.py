@@ -61,15 +61,18 @@ def read_delimited(file: Path, lines: list[str], encoding: str, reading: Reading
     marks = [mark for mark in SEPARATORS if mark in "\n".join(start)] or [","]
     header = find_header({mark: _cut(start, mark) for mark in marks}, reading)
     decimal = _decimal_mark(lines[header.first_row :], header.separator)
+    skipped = sorted({*range(header.first_row), *reading.skip_rows})
 
+    # pandas reads on several threads only if it gets a path, and a count of rows to skip.
     def read_csv(**options: Any) -> pd.DataFrame:
         with opened(file) as stream:
             return pd.read_csv(
-                stream,
+                stream if file.suffix.lower() in COMPRESSED else file,
+                compression=None,
                 sep=header.separator,
                 decimal=decimal,
                 encoding=encoding,
-                skiprows=sorted({*range(header.first_row), *reading.skip_rows}),
+                skiprows=skipped if len(skipped) > header.first_row else header.first_row,
                 names=header.names,
                 skipinitialspace=True,
                 index_col=False,
