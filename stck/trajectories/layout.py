@@ -147,14 +147,20 @@ class Layout:
     def take(self, indices: Ints) -> "Layout":
         lengths = self.offsets[indices + 1] - self.offsets[indices]
         snapshots = ranges(self.offsets[indices], lengths)
+        return self.with_snapshots(snapshots, offsets_of(lengths), indices, self.times[snapshots])
+
+    def with_snapshots(
+        self, snapshots: Ints, offsets: Ints, sources: Ints, times: np.ndarray
+    ) -> "Layout":
+        """These snapshots at `times`, cut at `offsets` and named as the trajectories `sources`."""
         starts = self.row_offsets[snapshots]
         sizes = self.row_offsets[snapshots + 1] - starts
         return self.with_rows(
-            ranges(starts, sizes),
-            ids=self.ids[indices],
-            never_seen=self.never_seen[indices],
-            offsets=offsets_of(lengths),
-            times=self.times[snapshots],
+            starts if len(self.positions) == len(self.times) else ranges(starts, sizes),
+            ids=self.ids[sources],
+            never_seen=self.never_seen[sources],
+            offsets=offsets,
+            times=times,
             row_offsets=offsets_of(sizes),
         )
 

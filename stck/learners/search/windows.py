@@ -152,17 +152,8 @@ def recording_of(layout: Layout, snapshots: Ints) -> Ints:
 
 
 def _gathered(layout: Layout, snapshots: Ints, offsets: Ints, times: np.ndarray) -> Trajectories:
-    starts, sources = layout.row_offsets[snapshots], recording_of(layout, snapshots[offsets[:-1]])
-    sizes = layout.row_offsets[snapshots + 1] - starts
-    gathered = layout.with_rows(
-        starts if len(layout.positions) == len(layout.times) else ranges(starts, sizes),
-        ids=layout.ids[sources],
-        never_seen=layout.never_seen[sources],
-        offsets=offsets,
-        times=times,
-        row_offsets=offsets_of(sizes),
-    )
-    return Trajectories(gathered)
+    sources = recording_of(layout, snapshots[offsets[:-1]])
+    return Trajectories(layout.with_snapshots(snapshots, offsets, sources, times))
 
 
 def cut(layout: Layout, windows: Ints) -> Trajectories:
