@@ -131,6 +131,9 @@ class Traffic:
 
     def _lengths(self, layout: Layout) -> tuple[Floats, Floats, Floats]:
         """Of each path and of its outline, and the logarithm of their ratio."""
+        if not self._is_for_motion:  # nothing reads them, and resampling is slow
+            zeros = np.zeros(len(layout.ids))
+            return zeros, zeros, zeros
         path, outline = (
             np.add.reduceat(
                 np.linalg.norm(steps_of(p.positions, p.offsets), axis=1), p.offsets[:-1]
